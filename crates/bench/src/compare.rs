@@ -18,6 +18,7 @@ pub fn run(workloads: &[Workload], rounds: u32, threads: usize, with_peers: bool
     println!("Milliseconds a tick: the median of {rounds} interleaved runs. Threads: {threads}.");
     for &workload in workloads {
         let trial = Trial { threads, ..Trial::of(workload) };
+        let contenders: Vec<_> = contenders.iter().copied().filter(|contender| contender.has(workload)).collect();
         let entries: Vec<_> = contenders.iter().map(|&contender| (contender, trial)).collect();
         let samples = interleave(&entries, rounds)?;
         let (lunge, rust) = (&samples[0], &samples[1]);
@@ -26,8 +27,10 @@ pub fn run(workloads: &[Workload], rounds: u32, threads: usize, with_peers: bool
         for (contender, samples) in contenders.iter().zip(&samples) {
             let totals = || samples.iter().map(|sample| sample.ms_per_tick);
             let total = median(samples, |sample| sample.ms_per_tick);
+            let lost = samples.iter().map(|sample| sample.under_ground).max().unwrap_or(0);
+            let remark = if lost > 0 { format!("  ({lost} under the ground)") } else { String::new() };
             println!(
-                "{:<16}{total:>8.2}{:>9.2}{:>9.2}{:>8.2}{:>9.2}{:>9.3}  {:.2} to {:.2}",
+                "{:<16}{total:>8.2}{:>9.2}{:>9.2}{:>8.2}{:>9.2}{:>9.3}  {:.2} to {:.2}{remark}",
                 contender.name(),
                 median(samples, |sample| sample.physics_ms),
                 median(samples, |sample| sample.script_ms),

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use crate::Result;
 use crate::sample::Sample;
-use crate::workload::Trial;
+use crate::workload::{Trial, Workload};
 
 const PEERS_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/peers");
 
@@ -25,6 +25,8 @@ pub struct Peer {
     probe: &'static [&'static str],
     /// The command that runs it; the workload's name is appended to the last word.
     driver: &'static [&'static str],
+    /// The workloads that its driver does not have.
+    lacks: &'static [Workload],
 }
 
 pub const PEERS: &[Peer] = &[
@@ -33,18 +35,21 @@ pub const PEERS: &[Peer] = &[
         setup: "npm ci, in crates/bench/peers",
         probe: &["node", "-e", "import('@dimforge/rapier3d-simd-compat')"],
         driver: &["node", "rapier_node.mjs", ""],
+        lacks: &[],
     },
     Peer {
         name: "Jolt on Node",
         setup: "npm ci, in crates/bench/peers",
         probe: &["node", "-e", "import('jolt-physics')"],
         driver: &["node", "jolt_node.mjs", ""],
+        lacks: &[],
     },
     Peer {
         name: "PyBullet",
         setup: "pip install pybullet==3.2.7 numpy",
         probe: &["python3", "-c", "import pybullet"],
         driver: &["python3", "pybullet_peer.py", ""],
+        lacks: &[Workload::Rubble],
     },
     Peer {
         name: "Godot 3",
@@ -52,6 +57,7 @@ pub const PEERS: &[Peer] = &[
         // Godot 3 exits with a failure even from `--version`.
         probe: &["which", "godot3-server"],
         driver: &["godot3-server", "--fixed-fps", "60", "--path", "godot", "--workload="],
+        lacks: &[Workload::Rubble],
     },
 ];
 
@@ -76,6 +82,13 @@ impl Contender {
         }
     }
 
+    pub fn has(self, workload: Workload) -> bool {
+        match self {
+            Self::Lunge | Self::Rust => true,
+            Self::Peer(peer) => !peer.lacks.contains(&workload),
+        }
+    }
+
     /// Runs a trial and checks its outcome. Peers know only the standard form of each workload.
     pub fn run(self, trial: &Trial) -> Result<Sample> {
         let output = match self {
@@ -94,6 +107,11 @@ impl Contender {
         };
         let sample: Sample = serde_json::from_str(line)?;
         trial.workload.check(self.name(), sample.outcome)?;
+        // In another engine this is a result, which the table shows.
+        if self == Self::Lunge && sample.under_ground > 0 {
+            let (workload, lost) = (trial.workload.name(), sample.under_ground);
+            return Err(format!("Lunge ended {workload} with {lost} of its bodies under the ground").into());
+        }
         Ok(sample)
     }
 }

@@ -1,7 +1,7 @@
 //! Measures Lunge against plain Rust on the same physics engine, and against other scripted engines.
 //!
 //! ```text
-//! cargo run --release -p lunge-bench              # the three workloads
+//! cargo run --release -p lunge-bench              # the four workloads
 //! cargo run --release -p lunge-bench -- extras    # memory, scaling, snapshots and the rest
 //! ```
 
@@ -12,6 +12,7 @@ mod plain;
 mod sample;
 mod scene;
 mod scripted;
+mod terrain;
 mod workload;
 
 use std::process::ExitCode;

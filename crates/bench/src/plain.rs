@@ -2,14 +2,15 @@
 
 use rapier3d::prelude::*;
 
-use crate::Result;
 use crate::sample::{Sample, timed};
-use crate::workload::{Form, Trial, Workload};
+use crate::workload::{Form, Ground, Trial, Workload};
+use crate::{Result, terrain};
 
 const CORNERS: [[f32; 2]; 4] = [[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]];
 
 pub fn run(trial: &Trial) -> Result<Sample> {
-    let ((mut world, bodies), load_ms) = timed(|| build(trial));
+    let (built, load_ms) = timed(|| build(trial));
+    let (mut world, bodies) = built?;
     let mut script_ms = 0.0;
     let sample = Sample::measure(trial.ticks, load_ms, || {
         world.step();
@@ -17,22 +18,22 @@ pub fn run(trial: &Trial) -> Result<Sample> {
         Ok(())
     })?;
     let script_ms = script_ms / trial.ticks as f64;
-    let outcome = trial.workload.outcome(bodies.iter().map(|&body| world.bodies[body].translation().to_array()));
-    Ok(Sample { physics_ms: sample.ms_per_tick - script_ms, script_ms, outcome, ..sample })
+    let positions: Vec<_> = bodies.iter().map(|&body| world.bodies[body].translation().to_array()).collect();
+    let outcome = trial.workload.outcome(&positions);
+    let under_ground = trial.workload.under_ground(&positions);
+    Ok(Sample { physics_ms: sample.ms_per_tick - script_ms, script_ms, outcome, under_ground, ..sample })
 }
 
-fn build(trial: &Trial) -> (PhysicsWorld, Vec<RigidBodyHandle>) {
+fn build(trial: &Trial) -> Result<(PhysicsWorld, Vec<RigidBodyHandle>)> {
     let workload = trial.workload;
     let mut world = PhysicsWorld::new();
-    if workload.has_floor() {
-        world.insert_collider(ColliderBuilder::cuboid(100.0, 0.5, 100.0).translation(Vector::Y * -0.5), None);
+    if let Some(ground) = workload.ground() {
+        world.insert_collider(ground_collider(ground)?, None);
     }
-    let collider = match workload.body() {
-        (Form::Box([x, y, z]), mass) => ColliderBuilder::cuboid(x / 2.0, y / 2.0, z / 2.0).mass(mass),
-        (Form::Sphere(radius), mass) => ColliderBuilder::ball(radius).mass(mass),
-    };
+    let colliders = workload.forms().into_iter().map(body_collider).collect::<Result<Vec<_>>>()?;
+    let collider = |index: usize| colliders[index % colliders.len()].clone().mass(workload.mass());
     let body = |index| RigidBodyBuilder::dynamic().translation(workload.place(index).into()).can_sleep(false);
-    let bodies: Vec<_> = (0..trial.bodies()).map(|index| world.insert(body(index), collider.clone()).0).collect();
+    let bodies: Vec<_> = (0..trial.bodies()).map(|index| world.insert(body(index), collider(index)).0).collect();
     if workload == Workload::Probes {
         // Rays see nothing until a step has run, and a step of no length moves nothing.
         let dt = std::mem::take(&mut world.integration_parameters.dt);
@@ -40,7 +41,29 @@ fn build(trial: &Trial) -> (PhysicsWorld, Vec<RigidBodyHandle>) {
         world.integration_parameters.dt = dt;
     }
     behave(workload, &mut world, &bodies);
-    (world, bodies)
+    Ok((world, bodies))
+}
+
+fn ground_collider(ground: Ground) -> Result<ColliderBuilder> {
+    Ok(match ground {
+        Ground::Floor => ColliderBuilder::cuboid(100.0, 0.5, 100.0).translation(Vector::Y * -0.5),
+        Ground::Terrain => {
+            let vertices = terrain::vertices().into_iter().map(Vector::from).collect();
+            ColliderBuilder::trimesh_with_flags(vertices, terrain::triangles(), TriMeshFlags::FIX_INTERNAL_EDGES)?
+        }
+    })
+}
+
+fn body_collider(form: Form) -> Result<ColliderBuilder> {
+    Ok(match form {
+        Form::Box([x, y, z]) => ColliderBuilder::cuboid(x / 2.0, y / 2.0, z / 2.0),
+        Form::Sphere(radius) => ColliderBuilder::ball(radius),
+        Form::Capsule { radius, height } => ColliderBuilder::capsule_y(height / 2.0 - radius, radius),
+        Form::Hull(points) => {
+            let points: Vec<_> = points.into_iter().map(Vector::from).collect();
+            ColliderBuilder::convex_hull(&points).ok_or("the points have no convex hull")?
+        }
+    })
 }
 
 // Rapier keeps forces from step to step, so each behaviour first clears those that it added.
@@ -49,6 +72,7 @@ fn behave(workload: Workload, world: &mut PhysicsWorld, bodies: &[RigidBodyHandl
         Workload::Swarm => bodies.iter().for_each(|&body| swarm(&mut world.bodies[body])),
         Workload::Crowd => bodies.iter().for_each(|&body| crowd(&mut world.bodies[body])),
         Workload::Probes => bodies.iter().for_each(|&body| probes(world, body)),
+        Workload::Rubble => bodies.iter().for_each(|&body| rubble(&mut world.bodies[body])),
     }
 }
 
@@ -67,6 +91,12 @@ fn crowd(body: &mut RigidBody) {
     body.reset_forces(false);
     let outward = body.translation().with_y(0.0).normalize_or_zero();
     body.add_force(outward * -3.0 + Vector::new(outward.z, 0.0, -outward.x) * 2.0 - body.linvel() * 0.5, false);
+}
+
+fn rubble(body: &mut RigidBody) {
+    body.reset_forces(false);
+    let outward = body.translation().with_y(0.0).normalize_or_zero();
+    body.add_force(outward * -40.0 + Vector::new(outward.z, 0.0, -outward.x) * 80.0 - body.linvel() * 5.0, false);
 }
 
 fn probes(world: &mut PhysicsWorld, handle: RigidBodyHandle) {

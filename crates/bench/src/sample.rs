@@ -19,6 +19,9 @@ pub struct Sample {
     pub physics_ms: f64,
     pub script_ms: f64,
     pub outcome: f64,
+    /// Bodies that ended under the terrain. Peers with no terrain leave this out.
+    #[serde(default)]
+    pub under_ground: usize,
     /// Peers leave this out.
     #[serde(default)]
     pub detail: Detail,

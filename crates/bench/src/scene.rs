@@ -26,10 +26,22 @@ impl Scene {
     }
 
     /// Adds a copy of `entity` at each of `positions`, tagged `name`.
-    pub fn with_copies(mut self, name: &str, mut entity: Json, positions: impl Iterator<Item = [f32; 3]>) -> Self {
-        entity["tags"] = json!([name]);
-        self.prefabs[name] = entity;
-        self.entities.extend(positions.map(|position| format!(r#"{{"prefab":"{name}","position":{position:?}}}"#)));
+    pub fn with_copies(self, name: &str, entity: Json, positions: impl Iterator<Item = [f32; 3]>) -> Self {
+        self.with_mixture(name, vec![entity], positions)
+    }
+
+    /// Adds a copy of each of `kinds` in turn at `positions`, all tagged `name`.
+    pub fn with_mixture(mut self, name: &str, kinds: Vec<Json>, positions: impl Iterator<Item = [f32; 3]>) -> Self {
+        let mut prefabs = Vec::new();
+        for (index, mut entity) in kinds.into_iter().enumerate() {
+            let prefab = format!("{name}{index}");
+            entity["tags"] = json!([name]);
+            self.prefabs[prefab.as_str()] = entity;
+            prefabs.push(prefab);
+        }
+        for (position, prefab) in positions.zip(prefabs.iter().cycle()) {
+            self.entities.push(format!(r#"{{"prefab":"{prefab}","position":{position:?}}}"#));
+        }
         self
     }
 
@@ -56,6 +68,7 @@ pub fn builder() -> Builder {
         .with("swarm_tables.lua", include_str!("../scripts/swarm_tables.lua"))
         .with("crowd.lua", include_str!("../scripts/crowd.lua"))
         .with("probes.lua", include_str!("../scripts/probes.lua"))
+        .with("rubble.lua", include_str!("../scripts/rubble.lua"))
         .with("dropper.lua", include_str!("../scripts/dropper.lua"))
         .with("presser.lua", include_str!("../scripts/presser.lua"));
     Host::builder().files(files)

@@ -1,11 +1,11 @@
 //! The workloads in Lunge, through its public API.
 
-use lunge_host::json;
+use lunge_host::{Json, json};
 
-use crate::Result;
 use crate::sample::{Sample, timed};
 use crate::scene::{self, Scene};
-use crate::workload::{Form, Trial, Workload};
+use crate::workload::{Form, Ground, Trial, Workload};
+use crate::{Result, terrain};
 
 pub fn run(trial: &Trial) -> Result<Sample> {
     let text = describe(trial)?.into_text();
@@ -17,8 +17,10 @@ pub fn run(trial: &Trial) -> Result<Sample> {
 
     let timings = host.perf().ms_per_tick;
     let bodies = host.world().entities().filter(|entity| entity.has_tag("body"));
-    let outcome = trial.workload.outcome(bodies.map(|body| body.pose().translation.vector.into()));
-    Ok(Sample { physics_ms: timings.physics, script_ms: timings.scripts, outcome, ..sample })
+    let positions: Vec<[f32; 3]> = bodies.map(|body| body.pose().translation.vector.into()).collect();
+    let outcome = trial.workload.outcome(&positions);
+    let under_ground = trial.workload.under_ground(&positions);
+    Ok(Sample { physics_ms: timings.physics, script_ms: timings.scripts, outcome, under_ground, ..sample })
 }
 
 fn describe(trial: &Trial) -> Result<Scene> {
@@ -28,13 +30,26 @@ fn describe(trial: &Trial) -> Result<Scene> {
         (Workload::Swarm, true) => "swarm_tables.lua".into(),
         (_, true) => return Err("only swarm has a script for --tables".into()),
     };
-    let (form, mass) = workload.body();
-    let collider = match form {
+    let mass = workload.mass();
+    let body = |form: Form| json!({ "rigidbody": { "mass": mass }, "collider": collider(form), "script": script });
+    let kinds = workload.forms().into_iter().map(body).collect();
+    let scene = Scene::new(json!({ "sleep": false }));
+    let scene = match workload.ground() {
+        None => scene,
+        Some(Ground::Floor) => scene.with_floor(),
+        Some(Ground::Terrain) => {
+            let mesh = json!({ "shape": "mesh", "vertices": terrain::vertices(), "triangles": terrain::triangles() });
+            scene.with(json!({ "collider": mesh }))
+        }
+    };
+    Ok(scene.with_mixture("body", kinds, (0..trial.bodies()).map(|index| workload.place(index))))
+}
+
+fn collider(form: Form) -> Json {
+    match form {
         Form::Box(size) => json!({ "shape": "box", "size": size }),
         Form::Sphere(radius) => json!({ "shape": "sphere", "radius": radius }),
-    };
-    let body = json!({ "rigidbody": { "mass": mass }, "collider": collider, "script": script });
-    let scene = Scene::new(json!({ "sleep": false }));
-    let scene = if workload.has_floor() { scene.with_floor() } else { scene };
-    Ok(scene.with_copies("body", body, (0..trial.bodies()).map(|index| workload.place(index))))
+        Form::Capsule { radius, height } => json!({ "shape": "capsule", "radius": radius, "height": height }),
+        Form::Hull(points) => json!({ "shape": "hull", "points": points }),
+    }
 }

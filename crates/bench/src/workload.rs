@@ -1,8 +1,8 @@
-//! The three workloads, which every engine builds from the same figures. See `README.md`.
+//! The four workloads, which every engine builds from the same figures. See `README.md`.
 
 use clap::{Args, ValueEnum};
 
-use crate::Result;
+use crate::{Result, terrain};
 
 /// The length of a run, which the peers' drivers also use.
 pub const TICKS: usize = 300;
@@ -15,6 +15,15 @@ pub enum Workload {
     Crowd,
     /// 2,000 plates on four rays each: the cost of queries.
     Probes,
+    /// 1,000 bodies of four shapes tumbling over a mesh: the cost of a real level.
+    Rubble,
+}
+
+pub enum Ground {
+    /// A box 200 m square, with its top at y = 0.
+    Floor,
+    /// The mesh of [`terrain`].
+    Terrain,
 }
 
 pub enum Form {
@@ -22,6 +31,10 @@ pub enum Form {
     Box([f32; 3]),
     /// The radius in metres.
     Sphere(f32),
+    /// In metres; the height is from end to end, along Y.
+    Capsule { radius: f32, height: f32 },
+    /// The convex shape around these points.
+    Hull(Vec<[f32; 3]>),
 }
 
 impl Workload {
@@ -30,23 +43,50 @@ impl Workload {
             Self::Swarm => "swarm",
             Self::Crowd => "crowd",
             Self::Probes => "probes",
+            Self::Rubble => "rubble",
         }
     }
 
     pub fn bodies(self) -> usize {
-        if self == Self::Swarm { 10_000 } else { 2_000 }
-    }
-
-    pub fn has_floor(self) -> bool {
-        self != Self::Swarm
-    }
-
-    /// Each body's form, and its mass in kilograms.
-    pub fn body(self) -> (Form, f32) {
         match self {
-            Self::Swarm => (Form::Box([0.6, 0.1, 0.6]), 1.2),
-            Self::Crowd => (Form::Sphere(0.25), 1.0),
-            Self::Probes => (Form::Box([1.0, 0.2, 1.0]), 10.0),
+            Self::Swarm => 10_000,
+            Self::Crowd | Self::Probes => 2_000,
+            Self::Rubble => 1_000,
+        }
+    }
+
+    pub fn ground(self) -> Option<Ground> {
+        match self {
+            Self::Swarm => None,
+            Self::Crowd | Self::Probes => Some(Ground::Floor),
+            Self::Rubble => Some(Ground::Terrain),
+        }
+    }
+
+    /// The forms that the bodies take in turn.
+    pub fn forms(self) -> Vec<Form> {
+        match self {
+            Self::Swarm => vec![Form::Box([0.6, 0.1, 0.6])],
+            Self::Crowd => vec![Form::Sphere(0.25)],
+            Self::Probes => vec![Form::Box([1.0, 0.2, 1.0])],
+            Self::Rubble => {
+                let spiral = |k: f32| [0.45 * (2.4 * k).cos(), 0.06 * k - 0.33, 0.45 * (2.4 * k).sin()];
+                vec![
+                    Form::Sphere(0.4),
+                    Form::Box([0.8, 0.5, 0.6]),
+                    Form::Capsule { radius: 0.25, height: 1.1 },
+                    Form::Hull((0..12_u8).map(f32::from).map(spiral).collect()),
+                ]
+            }
+        }
+    }
+
+    /// Each body's mass in kilograms.
+    pub fn mass(self) -> f32 {
+        match self {
+            Self::Swarm => 1.2,
+            Self::Crowd => 1.0,
+            Self::Probes | Self::Rubble => 10.0,
         }
     }
 
@@ -55,15 +95,26 @@ impl Workload {
             Self::Swarm => (100, 3.0, [0.0, 10.0, 0.0]),
             Self::Crowd => (50, 0.6, [-14.7, 0.25, -11.7]),
             Self::Probes => (50, 3.0, [-73.5, 1.0, -58.5]),
+            Self::Rubble => (40, 1.5, [-29.3, 4.0, -18.1]),
         };
         [x + gap * (index % columns) as f32, y, z + gap * (index / columns) as f32]
     }
 
-    /// The mean height of the bodies or, for the crowd, their mean distance from the Y axis.
-    pub fn outcome(self, positions: impl Iterator<Item = [f32; 3]>) -> f64 {
-        let measures = positions.map(|[x, y, z]| if self == Self::Crowd { x.hypot(z) } else { y });
-        let (sum, count) = measures.fold((0.0, 0.0), |(sum, count), measure| (sum + f64::from(measure), count + 1.0));
-        sum / count
+    /// The mean height of the bodies or, for the crowd and rubble, their mean distance from the Y axis.
+    pub fn outcome(self, positions: &[[f32; 3]]) -> f64 {
+        let measure = |&[x, y, z]: &[f32; 3]| match self {
+            Self::Swarm | Self::Probes => f64::from(y),
+            Self::Crowd | Self::Rubble => f64::from(x.hypot(z)),
+        };
+        positions.iter().map(measure).sum::<f64>() / positions.len() as f64
+    }
+
+    /// How many bodies have fallen through the terrain, if there is one.
+    pub fn under_ground(self, positions: &[[f32; 3]]) -> usize {
+        match self.ground() {
+            Some(Ground::Terrain) => positions.iter().filter(|&&position| terrain::is_under(position)).count(),
+            Some(Ground::Floor) | None => 0,
+        }
     }
 
     /// Refuses an outcome that shows that an engine did other work than was asked.
@@ -73,6 +124,7 @@ impl Workload {
             // Engines differ by a few percent in how tightly a rolling crowd packs.
             Self::Crowd => (8.45, 0.45),
             Self::Probes => (0.858, 0.01),
+            Self::Rubble => (12.4, 1.24),
         };
         if (outcome - wanted).abs() <= within {
             return Ok(());

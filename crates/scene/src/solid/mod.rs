@@ -1,0 +1,80 @@
+//! The solid that a mesh stands for, however its faces are wound and whatever holes it has.
+//!
+//! The surface is welded and cut into shells, each shell is capped, loose panels that surround a space
+//! become one shell, and shells inside others become cavities. Parts that overlap each count in full,
+//! as the colliders of a compound do.
+
+mod bounds;
+mod moments;
+mod nesting;
+mod panels;
+mod sets;
+mod shell;
+mod surface;
+#[cfg(test)]
+mod tests;
+
+use nalgebra::{Matrix3, Vector3};
+
+use crate::Geometry;
+use moments::Moments;
+use shell::Shell;
+
+type Point = Vector3<f64>;
+type Triangle = [Point; 3];
+
+/// Mass properties at a density of 1, in the geometry's frame.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Solid {
+    pub volume: f64,
+    pub center: Vector3<f64>,
+    /// About `center`.
+    pub inertia: Matrix3<f64>,
+}
+
+impl Geometry {
+    /// What a mesh that passes `check_mesh` encloses; the volume is positive and finite.
+    #[doc(hidden)]
+    pub fn solid(&self) -> Solid {
+        let corners = |triangle: &[u32; 3]| triangle.map(|index| Vector3::from(self.vertices[index as usize]).cast());
+        let triangles: Vec<Triangle> = self.triangles.iter().map(corners).collect();
+        let (points, faces) = surface::weld(&triangles);
+        let shells = surface::split(&points, &faces).into_iter().map(|faces| Shell::capped(&points, &faces));
+        // Faces whose corners are in a line weigh nothing.
+        let shells = panels::join(shells.filter(|shell| shell.moments.volume > 0.0).collect());
+
+        let signs = nesting::signs(&shells);
+        let mut parts: Vec<_> = shells.iter().zip(signs).map(|(shell, sign)| shell.moments.scaled(sign)).collect();
+        let mut whole = Moments::sum(&parts);
+        if !whole.is_physical() {
+            // Cavities that overlap each other can take away more than there is.
+            parts.retain(|part| part.volume > 0.0);
+            whole = Moments::sum(&parts);
+        }
+        if parts.is_empty() {
+            // Specks far apart for their size are lost in welding.
+            whole = Moments::of_plate(&triangles);
+        }
+        let inertia = Matrix3::identity() * whole.spread.trace() - whole.spread;
+        Solid { volume: whole.volume, center: whole.center, inertia }
+    }
+}
+
+/// The triangle's normal, as long as its area.
+fn area_vector([a, b, c]: &Triangle) -> Point {
+    (b - a).cross(&(c - a)) / 2.0
+}
+
+fn area(triangles: &[Triangle]) -> f64 {
+    triangles.iter().map(|triangle| area_vector(triangle).norm()).sum()
+}
+
+/// The signed volume of the cone from `apex` to the triangle.
+fn cone_volume(triangle: &Triangle, apex: Point) -> f64 {
+    area_vector(triangle).dot(&(triangle[0] - apex)) / 3.0
+}
+
+fn reversed<T>([a, b, c]: [T; 3]) -> [T; 3] {
+    [a, c, b]
+}

@@ -1,0 +1,95 @@
+//! One connected surface, with its holes capped.
+
+use super::bounds::Bounds;
+use super::moments::{Moments, PLATE_THICKNESS};
+use super::sets::Sets;
+use super::surface::{Face, boundary};
+use super::{Point, Triangle, area, cone_volume, reversed};
+
+pub(super) struct Shell {
+    /// The model's own triangles and then the caps, all facing out.
+    pub triangles: Vec<Triangle>,
+    /// How many of `triangles` are the model's own.
+    pub own: usize,
+    pub bounds: Bounds,
+    pub moments: Moments,
+    /// It encloses nothing, so `moments` are those of a plate.
+    pub is_sheet: bool,
+}
+
+impl Shell {
+    /// Closes a consistently wound surface.
+    pub fn capped(points: &[Point], faces: &[Face]) -> Self {
+        let mut triangles: Vec<Triangle> = faces.iter().map(|face| face.map(|corner| points[corner])).collect();
+        let (own, surface, origin) = (faces.len(), area(&triangles), triangles[0][0]);
+        let bounds = Bounds::around(triangles.as_flattened().iter().copied());
+        triangles.extend(caps(points, &boundary(faces)));
+        if triangles.iter().map(|triangle| cone_volume(triangle, origin)).sum::<f64>() < 0.0 {
+            triangles.iter_mut().for_each(|triangle| *triangle = reversed(*triangle));
+        }
+
+        let solid = Moments::of_cones(&triangles, origin);
+        // A closed foil is as thin as it is drawn, but rounding alone gives an open sheet some depth.
+        let least_depth = surface.sqrt() * if triangles.len() == own { 1e-8 } else { 1e-4 };
+        let is_sheet = solid.volume < surface * least_depth.min(PLATE_THICKNESS)
+            || !solid.is_physical()
+            || !bounds.contains(&Bounds::around([solid.center]));
+        let moments = if is_sheet { Moments::of_plate(&triangles[..own]) } else { solid };
+        Self { triangles, own, bounds, moments, is_sheet }
+    }
+
+    pub fn surface(&self) -> &[Triangle] {
+        &self.triangles[..self.own]
+    }
+
+    pub fn caps(&self) -> &[Triangle] {
+        &self.triangles[self.own..]
+    }
+}
+
+/// A fan over each connected part of a boundary. Signed volumes make a fan exact for any flat hole, convex or not.
+fn caps(points: &[Point], edges: &[[usize; 2]]) -> Vec<Triangle> {
+    let mut ends: Vec<_> = edges.iter().enumerate().flat_map(|(edge, ends)| ends.map(|end| (end, edge))).collect();
+    ends.sort_unstable();
+    let (mut rims, mut sharpness) = (Sets::new(edges.len()), vec![0.0; edges.len()]);
+    for meeting in ends.chunk_by(|a, b| a.0 == b.0) {
+        let corner = meeting[0].0;
+        let away = |&(_, edge): &(usize, usize)| {
+            let [from, to] = edges[edge];
+            (points[if from == corner { to } else { from }] - points[corner]).normalize()
+        };
+        let bend = meeting.iter().map(away).sum::<Point>().norm();
+        for &(_, edge) in meeting {
+            rims.join(edge, meeting[0].1);
+            if edges[edge][0] == corner {
+                sharpness[edge] = bend;
+            }
+        }
+    }
+    let mut caps = Vec::new();
+    for mut rim in rims.groups() {
+        rim.sort_by(|&a, &b| sharpness[b].total_cmp(&sharpness[a]));
+        let rim: Vec<_> = rim.iter().map(|&edge| edges[edge].map(|end| points[end])).collect();
+        caps.extend(fan(&rim, apex(&rim)));
+    }
+    caps
+}
+
+fn fan(rim: &[[Point; 2]], apex: Point) -> Vec<Triangle> {
+    rim.iter().map(|&[from, to]| [to, from, apex]).collect()
+}
+
+/// Of the middle of a rim and its sharpest corners, which come first, the apex of the smallest fan. A corner
+/// wins where the hole is folded, as when a box has neither bottom nor back.
+fn apex(rim: &[[Point; 2]]) -> Point {
+    let length = |[from, to]: &[Point; 2]| (to - from).norm();
+    let middle = rim.iter().map(|edge| (edge[0] + edge[1]) * length(edge)).sum::<Point>()
+        / (2.0 * rim.iter().map(length).sum::<f64>());
+    // The middle is handicapped, since a soap film across a fold is a little smaller than the faces left out.
+    let candidates = rim.iter().take(12).map(|edge| (edge[0], 1.0)).chain([(middle, 1.1)]);
+    let fans: Vec<_> = candidates.map(|(apex, handicap)| (apex, handicap * area(&fan(rim, apex)))).collect();
+    let least = fans.iter().map(|fan| fan.1).fold(f64::INFINITY, f64::min);
+    // The mean of those that tie keeps a symmetric model symmetric.
+    let best: Vec<_> = fans.iter().filter(|fan| fan.1 <= least * (1.0 + 1e-5)).map(|fan| fan.0).collect();
+    best.iter().sum::<Point>() / best.len() as f64
+}

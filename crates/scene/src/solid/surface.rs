@@ -1,0 +1,181 @@
+//! From a soup of triangles to connected, consistently wound surfaces.
+
+use std::collections::BTreeSet;
+
+use super::bounds::Bounds;
+use super::sets::Sets;
+use super::{Point, Triangle, area_vector, cone_volume, reversed};
+
+/// Indices of welded points.
+pub(super) type Face = [usize; 3];
+
+/// Corners are welded on a grid with this many steps along each side of the bounds.
+const WELD_STEPS: f64 = (1 << 20) as f64;
+
+/// Merges corners that coincide, and faces that then do. Both come out sorted, so that no trace is left of
+/// the order or winding that they had.
+pub(super) fn weld(triangles: &[Triangle]) -> (Vec<Point>, Vec<Face>) {
+    let corners = triangles.as_flattened();
+    let bounds = Bounds::around(corners.iter().copied());
+    let scale = bounds.size().map(|size| if size > 0.0 { WELD_STEPS / size } else { 0.0 });
+    let cell = |corner: &Point| (corner - bounds.min).component_mul(&scale).map(|steps| (steps + 0.5) as u32).into();
+    let mut order: Vec<([u32; 3], usize)> = corners.iter().map(cell).zip(0..).collect();
+    order.sort_unstable();
+
+    let (mut points, mut faces) = (Vec::new(), vec![[0; 3]; triangles.len()]);
+    for same in order.chunk_by(|a, b| a.0 == b.0) {
+        same.iter().for_each(|&(_, corner)| faces[corner / 3][corner % 3] = points.len());
+        points.push(Bounds::around(same.iter().map(|&(_, corner)| corners[corner])).min);
+    }
+    faces.iter_mut().for_each(|face| face.sort_unstable());
+    faces.retain(|[a, b, c]| a != b && b != c);
+    faces.sort_unstable();
+    faces.dedup();
+    (points, faces)
+}
+
+/// Cuts faces into surfaces that are each wound one way: first the closed ones, then whatever is left.
+pub(super) fn split(points: &[Point], faces: &[Face]) -> Vec<Vec<Face>> {
+    let faces = without_backs(points, faces);
+    let (mut surfaces, open): (Vec<_>, Vec<_>) =
+        patches(&faces, |_| true).into_iter().partition(|patch| boundary(patch).is_empty());
+    let (cells, rest) = cells(points, &open.concat());
+    surfaces.extend(cells);
+    surfaces.extend(patches(&rest, |_| true));
+    surfaces
+}
+
+/// The directed edges that no opposite edge cancels.
+pub(super) fn boundary(faces: &[Face]) -> Vec<[usize; 2]> {
+    let mut edges = Vec::new();
+    for fan in half_edges(faces).chunk_by(HalfEdge::same_edge) {
+        let [low, high] = fan[0].ends;
+        let rising = fan.iter().filter(|half| half.rises).count();
+        let edge = if 2 * rising > fan.len() { [low, high] } else { [high, low] };
+        edges.extend(std::iter::repeat_n(edge, (2 * rising).abs_diff(fan.len())));
+    }
+    edges
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct HalfEdge {
+    /// The lower index first.
+    ends: [usize; 2],
+    face: usize,
+    /// The face's third corner.
+    tip: usize,
+    /// Whether the face runs from the lower index to the higher.
+    rises: bool,
+}
+
+impl HalfEdge {
+    fn same_edge(&self, other: &Self) -> bool {
+        self.ends == other.ends
+    }
+
+    /// Points from the edge into the face, at right angles to the edge.
+    fn inward(&self, points: &[Point]) -> Point {
+        let [from, to] = self.ends.map(|end| points[end]);
+        (to - from).cross(&(points[self.tip] - from)).cross(&(to - from))
+    }
+}
+
+fn half_edges(faces: &[Face]) -> Vec<HalfEdge> {
+    let mut halves = Vec::with_capacity(3 * faces.len());
+    for (face, &[a, b, c]) in faces.iter().enumerate() {
+        for [from, to, tip] in [[a, b, c], [b, c, a], [c, a, b]] {
+            halves.push(HalfEdge { ends: [from.min(to), from.max(to)], face, tip, rises: from < to });
+        }
+    }
+    halves.sort_unstable();
+    halves
+}
+
+/// Groups faces across the edges that just two of them share and that `joins` accepts, winding them alike.
+fn patches(faces: &[Face], joins: impl Fn([&HalfEdge; 2]) -> bool) -> Vec<Vec<Face>> {
+    let mut neighbours = vec![Vec::new(); faces.len()];
+    for fan in half_edges(faces).chunk_by(HalfEdge::same_edge) {
+        if let [a, b] = fan
+            && joins([a, b])
+        {
+            neighbours[a.face].push((b.face, a.rises == b.rises));
+            neighbours[b.face].push((a.face, a.rises == b.rises));
+        }
+    }
+    let (mut patches, mut seen) = (Vec::new(), vec![false; faces.len()]);
+    for first in 0..faces.len() {
+        let (mut patch, mut waiting) = (Vec::new(), vec![(first, false)]);
+        while let Some((face, flipped)) = waiting.pop() {
+            if !std::mem::replace(&mut seen[face], true) {
+                patch.push(if flipped { reversed(faces[face]) } else { faces[face] });
+                waiting.extend(neighbours[face].iter().map(|&(next, opposed)| (next, flipped != opposed)));
+            }
+        }
+        if !patch.is_empty() {
+            patches.push(patch);
+        }
+    }
+    patches
+}
+
+/// Drops one side of each double-sided polygon. Welding misses those whose sides are cut along different diagonals.
+fn without_backs(points: &[Point], faces: &[Face]) -> Vec<Face> {
+    let mut non_manifold = vec![false; points.len()];
+    for fan in half_edges(faces).chunk_by(HalfEdge::same_edge).filter(|fan| fan.len() > 2) {
+        fan[0].ends.iter().for_each(|&end| non_manifold[end] = true);
+    }
+    let is_unfolded = |[a, b]: [&HalfEdge; 2]| {
+        // The sides of a warped quad part a little, but on a manifold surface that is a true sharp edge.
+        let cosine = if a.ends.iter().any(|&end| non_manifold[end]) { 0.9 } else { 1.0 - 1e-8 };
+        let (a, b) = (a.inward(points), b.inward(points));
+        a.dot(&b) <= cosine * a.norm() * b.norm()
+    };
+    let mut seen = BTreeSet::new();
+    let mut patches = patches(faces, is_unfolded);
+    patches.retain(|patch| seen.insert((patch.len(), BTreeSet::from_iter(patch.as_flattened().iter().copied()))));
+    patches.concat()
+}
+
+/// The closed cells among faces that meet three or more to an edge, as blocks that share walls do; and the
+/// faces that bound none.
+fn cells(points: &[Point], faces: &[Face]) -> (Vec<Vec<Face>>, Vec<Face>) {
+    // Side 2f is the front of face f, and 2f + 1 its back. Sides that face each other round an edge bound one cell.
+    let mut sides = Sets::new(2 * faces.len());
+    for fan in half_edges(faces).chunk_by_mut(HalfEdge::same_edge) {
+        if fan.len() > 2 {
+            sort_by_angle(points, fan);
+        }
+        for (half, next) in fan.iter().zip(fan.iter().cycle().skip(1)) {
+            sides.join(2 * half.face + usize::from(!half.rises), 2 * next.face + usize::from(next.rises));
+        }
+    }
+    let is_wall: Vec<_> = (0..faces.len()).map(|face| sides.find(2 * face) != sides.find(2 * face + 1)).collect();
+    let (mut cells, mut used) = (Vec::new(), vec![false; faces.len()]);
+    for mut group in sides.groups() {
+        group.retain(|side| is_wall[side / 2]);
+        let outward = |&side: &usize| if side % 2 == 0 { reversed(faces[side / 2]) } else { faces[side / 2] };
+        let cell: Vec<Face> = group.iter().map(outward).collect();
+        let cone = |face: &Face| cone_volume(&face.map(|corner| points[corner]), points[cell[0][0]]);
+        // The space outside is a cell too, of negative volume.
+        if cell.iter().map(cone).sum::<f64>() > 0.0 {
+            group.iter().for_each(|side| used[side / 2] = true);
+            cells.push(cell);
+        }
+    }
+    (cells, faces.iter().zip(used).filter(|(_, used)| !used).map(|(face, _)| *face).collect())
+}
+
+/// Orders the faces round an edge anticlockwise, seen from its higher end.
+fn sort_by_angle(points: &[Point], fan: &mut [HalfEdge]) {
+    let [from, to] = fan[0].ends.map(|end| points[end]);
+    let (x_axis, y_axis) = (fan[0].inward(points), area_vector(&[from, to, points[fan[0].tip]]));
+    let (x_axis, y_axis) = (x_axis.normalize(), y_axis.normalize());
+    // Rises with the angle, and needs no arctangent.
+    let turn = |half: &HalfEdge| {
+        let inward = half.inward(points);
+        let (x, y) = (inward.dot(&x_axis), inward.dot(&y_axis));
+        let turn = (1.0 - x / (x.abs() + y.abs())).copysign(y);
+        if turn.is_nan() { 0.0 } else { turn }
+    };
+    fan.sort_by(|a, b| turn(a).total_cmp(&turn(b)));
+}

@@ -10,13 +10,14 @@ mod geometry;
 mod json;
 mod keys;
 mod limits;
-mod mesh_file;
+mod model;
 mod node;
 mod plausible;
 mod problem;
 mod read;
 mod schema;
 mod serialize;
+mod solid;
 mod text;
 
 pub use description::*;
@@ -30,6 +31,8 @@ pub use problem::{Place, Problem, did_you_mean};
 pub use read::{Override, Reader, read_motor, read_vector};
 pub use schema::{json_schema, looks_like_scene};
 pub use serialize::to_node;
+#[doc(hidden)]
+pub use solid::Solid;
 pub use text::decode_text;
 
 /// A vector or a point, in metres unless its use says otherwise.

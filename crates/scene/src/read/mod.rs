@@ -126,7 +126,7 @@ impl Reader {
             return Some(known.clone());
         }
         let confined = field.node.origin.is_none();
-        let geometry = field.check(crate::mesh_file::load(&path, &self.limits, &|path| self.file(path, confined)))?;
+        let geometry = field.check(crate::model::load(&path, &self.limits, &|path| self.file(path, confined)))?;
         self.meshes.borrow_mut().insert(path, geometry.clone());
         Some(geometry)
     }

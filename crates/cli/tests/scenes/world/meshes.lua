@@ -124,4 +124,26 @@ for _, file in { "tiles.gltf", "linked.gltf", "tiles.glb" } do
 	end)
 end
 
+-- Three bottomless posts, 1 m square and 2, 3 and 4 m tall, packed by `gltfpack -cc -mi`.
+case("a quantised, instanced and meshopt-compressed model", function(world)
+	local posts = dynamic({ shape = "mesh", file = "models/posts.glb" }, { 0, 0, 0 })
+	for index, height in { 2, 3, 4 } do
+		near(heightAt(world, 3 * index - 6 + 0.1, 0.2), height, 1e-3)
+	end
+	near(posts.body.mass, 9000, 5)
+end)
+
+case("an untidy OBJ cup, wound at random, weighs what it would with a lid", function(world)
+	local body = dynamic({ shape = "mesh", file = "models/cup.obj" }, { 0, 0, 0 }).body
+	near(body.mass, 6000, 0.1)
+	near(body.centerOfMass, vec(0.5, 1, 1.5), 1e-4)
+	near(body.inertia, vec(13, 10, 5) * 500, 1)
+	near(heightAt(world, 0.3, 1), 0, 1e-4, "the polyline round the rim is no lid")
+end)
+
+case("a flat mesh weighs as a plate 1 cm thick", function()
+	local vertices = { { 0, 0, 0 }, { 2, 0, 0 }, { 0, 0, 3 } }
+	near(dynamic({ shape = "mesh", vertices = vertices, triangles = { { 0, 1, 2 } } }).body.mass, 30, 1e-3)
+end)
+
 return { test = suite.test }

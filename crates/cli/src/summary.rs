@@ -99,6 +99,10 @@ fn totals(host: &mut Host, transcript: &Transcript) -> String {
     if perf.clamped.speed > 0 {
         lines.push(format!("clamped.speed is {}: bodies were held to meta.maxSpeed", perf.clamped.speed));
     }
+    if perf.clamped.travel > 0 {
+        let steps = perf.clamped.travel;
+        lines.push(format!("clamped.travel is {steps}: bodies hit too much in a tick to finish it; raise meta.tickRate"));
+    }
     lines.push(format!(
         "{} passed, {} failed; {}; {}",
         counted(checks.passed, "check"),

@@ -27,7 +27,8 @@ impl Runtime {
             ticks: self.tick,
             ms_per_tick: Timings { total, physics, scripts },
             unwired: Unwired { body_push: counters.unwired_pushes },
-            clamped: Clamped { speed: counters.clamped_speeds },
+            clamped: Clamped { speed: counters.clamped_speeds, travel: counters.clamped_travels },
+            extra_substeps: counters.extra_substeps,
             entities: self.world.living(),
             scripts: profiled
                 .map(|script| {

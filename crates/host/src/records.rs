@@ -172,6 +172,8 @@ records! {
         unwired: Unwired,
         /// Values that were capped.
         clamped: Clamped,
+        /// Substeps that jointed assemblies took over `meta.substeps`, summed over assemblies and ticks.
+        extra_substeps: u64,
         /// Living entities.
         entities: usize,
         /// By script; empty unless [`Builder::profile`](crate::Builder::profile) is on.
@@ -201,6 +203,8 @@ records! {
     Clamped {
         /// Steps in which a body was held to `meta.maxSpeed`.
         speed: u64,
+        /// Steps that a body did not finish, having hit more things in them than can be followed.
+        travel: u64,
     }
 
     /// The time spent in one script's hooks.

@@ -121,7 +121,8 @@ impl Runtime {
             "ticks": self.tick,
             "entities": self.world.living(),
             "unwired": { "body_push": counters.unwired_pushes },
-            "clamped": { "speed": counters.clamped_speeds },
+            "clamped": { "speed": counters.clamped_speeds, "travel": counters.clamped_travels },
+            "extraSubsteps": counters.extra_substeps,
         })
     }
 

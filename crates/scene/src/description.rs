@@ -138,6 +138,7 @@ pub struct BodyDesc {
     pub gravity_scale: f32,
     pub ccd: bool,
     pub can_sleep: bool,
+    pub gyroscopic: bool,
     pub lock_position: [bool; 3],
     pub lock_rotation: [bool; 3],
 }
@@ -156,6 +157,7 @@ impl Default for BodyDesc {
             gravity_scale: 1.0,
             ccd: false,
             can_sleep: true,
+            gyroscopic: true,
             lock_position: [false; 3],
             lock_rotation: [false; 3],
         }
@@ -274,6 +276,8 @@ pub struct JointDesc {
     pub break_force: Option<f32>,
     pub break_torque: Option<f32>,
     pub collide: bool,
+    #[serde(default)]
+    pub substeps: Option<usize>,
     pub anchor_a: Option<Vec3>,
     pub anchor_b: Option<Vec3>,
     pub length: Option<f32>,

@@ -1,10 +1,12 @@
 //! Vertices and triangles, shared between the colliders that use them.
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use nalgebra::Vector3;
 use serde::{Deserialize, Serialize};
+
+use crate::Solid;
 
 /// The points of a hull, or the vertices and triangles of a mesh or heightfield.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -14,6 +16,9 @@ pub struct Geometry {
     pub vertices: Vec<[f32; 3]>,
     /// Indices into `vertices`, from 0.
     pub triangles: Vec<[u32; 3]>,
+    /// Worked out when first asked for.
+    #[serde(skip)]
+    pub(crate) solid: OnceLock<Solid>,
 }
 
 /// A [`Geometry`] named by its contents. It serialises as that name alone, so that a save file
@@ -32,7 +37,7 @@ impl SharedGeometry {
         let words = vertices.iter().flatten().map(|part| part.to_bits()).chain(triangles.iter().flatten().copied());
         let mut hasher = xxhash_rust::xxh3::Xxh3::with_seed(vertices.len() as u64);
         words.for_each(|word| hasher.update(&word.to_le_bytes()));
-        Self { digest: hasher.digest(), geometry: Arc::new(Geometry { vertices, triangles }) }
+        Self { digest: hasher.digest(), geometry: Arc::new(Geometry { vertices, triangles, solid: OnceLock::new() }) }
     }
 
     /// Equal for equal contents.

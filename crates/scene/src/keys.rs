@@ -102,6 +102,7 @@ pub(crate) const RIGIDBODY: &[Key] = &[
     ("gravityScale", Number, "Multiplies gravity. Default 1."),
     ("ccd", Flag, "Sweeps it against moving bodies too, for bullets. Default false."),
     ("canSleep", Flag, "Default true."),
+    ("gyroscopic", Flag, "Default true. If false it keeps its spin, not its angular momentum, and never wobbles."),
     ("lockPosition", Flags, "No motion along world x, y, z."),
     ("lockRotation", Flags, "No turning about world x, y, z."),
 ];
@@ -136,6 +137,7 @@ pub(crate) const JOINT: &[Key] = &[
     ("breakForce", Number, "N."),
     ("breakTorque", Number, "N·m."),
     ("collide", Flag, "Whether a and b still collide. Default false."),
+    ("substeps", Number, "Solver substeps in a tick for its assembly. Default: as many as its load needs."),
     ("anchorA", Vector, "Where a rope or spring holds a, in a's frame."),
     ("anchorB", Vector, "Where it holds b, in b's frame; in world coordinates with no b."),
     ("length", Number, "Of a rope or spring, metres. Default: the distance between its anchors."),

@@ -131,7 +131,9 @@ impl World {
         // Equal moments have no gyroscopic torque, and a locked axis must not be turned about by one.
         let tumbles =
             inertia.min_element() != inertia.max_element() && !engine_body.is_rotation_locked().contains(&true);
-        engine_body.enable_gyroscopic_forces(tumbles);
+        let is_gyroscopic = self.state.entities[id].desc.rigidbody.as_ref().is_none_or(|desc| desc.gyroscopic);
+        engine_body.enable_gyroscopic_forces(tumbles && is_gyroscopic);
+        self.engine.measure(body.handle);
     }
 
     /// Weighs a body again after a riding collider moved or went.
@@ -253,6 +255,7 @@ impl World {
             }
             engine_body.add_force(math::at_most(force, (body.weight.mass * 1e15 / dt).min(1e18)), false);
             engine_body.add_torque(torque, false);
+            engine.tracks.note(body.handle, engine_body, state.steps);
             engine.loaded.push(id);
         }
     }

@@ -56,7 +56,7 @@ impl World {
         if let Some(hold) = body.hold {
             self.state.holds.remove(&hold);
         }
-        self.state.bullets.remove(&id);
+        self.state.jumps.remove(&id);
         self.state.wheels.remove(&id);
         self.scratch.crowding.remove(id);
         for other in filed(&self.state.ignored, id).collect::<Vec<_>>() {

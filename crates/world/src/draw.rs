@@ -190,7 +190,7 @@ impl World {
     /// Every point at which two moving bodies, or one and the scenery, pressed on each other in the last step.
     pub fn contact_points(&self) -> Vec<ContactPoint> {
         let mut points = Vec::new();
-        for pair in self.engine.narrow_phase.contact_pairs() {
+        for pair in self.engine.narrow_phase.contact_pairs().filter(|pair| self.engine.stands(pair)) {
             let colliders = [pair.collider1, pair.collider2].map(|handle| &self.engine.colliders[handle]);
             let [Some(first), Some(second)] = colliders.map(Tag::of) else { continue };
             let Some(mover) = [first, second].iter().position(|tag| self.is_awake(tag.owner)) else { continue };
@@ -203,6 +203,12 @@ impl World {
                     point: outward(center + [point.data.solver_dp1, point.data.solver_dp2][mover]),
                     normal: outward(normal),
                 }));
+            }
+        }
+        for contact in &self.engine.fine_contacts {
+            let [own, other] = [contact.own.owner, contact.other.owner];
+            if self.is_awake(own) && (own < other || !self.is_awake(other)) {
+                points.push(ContactPoint { point: outward(contact.point), normal: outward(contact.normal) });
             }
         }
         points

@@ -33,8 +33,6 @@ pub(crate) struct Lookup {
     tags: BTreeSet<(u64, EntityId)>,
     /// An entity, and a joint or hold's entity that depends on it.
     pub joints: BTreeSet<(EntityId, EntityId)>,
-    /// How many may be static bodies; colliders that ride on another body count too.
-    pub scenery: usize,
 }
 
 fn digest(text: &str) -> u64 {
@@ -59,10 +57,6 @@ impl Lookup {
             put(&mut self.names, ((record.parent, digest(&record.desc.name)), id), present);
         }
         record.desc.tags.iter().for_each(|tag| put(&mut self.tags, (digest(tag), id), present));
-        let body = record.desc.rigidbody.as_ref();
-        if body.map_or(!record.desc.colliders.is_empty(), |body| body.kind == crate::BodyKind::Static) {
-            self.scenery = if present { self.scenery + 1 } else { self.scenery - 1 };
-        }
     }
 
     pub fn children(&self, parent: EntityId) -> impl DoubleEndedIterator<Item = EntityId> {

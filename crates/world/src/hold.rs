@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::entity::filed;
 use crate::math::{self, Rotation, Vector};
 use crate::rigid_body::{set_free_spin, set_free_velocity};
 use crate::{EntityId, Error, ErrorCode, Quat, Result, Vec3, World};
@@ -41,6 +42,9 @@ pub(crate) struct HoldState {
     rotation: Option<Rotation>,
     max_speed: f32,
     arrive_time: f32,
+    /// The force, in newtons against gravity, that bears what hangs from the body.
+    #[serde(default)]
+    lift: f32,
 }
 
 impl HoldState {
@@ -49,6 +53,7 @@ impl HoldState {
             && self.rotation.is_none_or(crate::soundness::is_unit)
             && self.max_speed >= 0.0
             && self.arrive_time > 0.0
+            && self.lift >= 0.0
     }
 }
 
@@ -125,6 +130,7 @@ impl World {
             max_speed: math::not_negative(target.max_speed, "maxSpeed")?,
             // In less than a step it would overshoot.
             arrive_time: arrive_time.max(self.dt()),
+            lift: 0.0,
         };
         let used_up = || {
             Error::new(
@@ -175,8 +181,43 @@ impl World {
             }
             let of_origin = math::at_most((hold.position - body.translation()) / hold.arrive_time, hold.max_speed);
             set_free_velocity(body, of_origin + body.angvel().cross(body.center_of_mass() - body.translation()));
+            let center = body.center_of_mass();
+            self.load(hold.body, self.up() * hold.lift, center, Vector::ZERO);
             self.wake(hold.body);
         }
+    }
+
+    fn up(&self) -> Vector {
+        -math::inward(self.gravity()).normalize_or_zero()
+    }
+
+    /// After a step: works out the lift that each held body needs for what is joined to it.
+    pub(crate) fn weigh_held_loads(&mut self) {
+        let lifts: Vec<_> = self.state.holds.values().map(|hold| self.lift_needed(hold)).collect();
+        self.state.holds.values_mut().zip(lifts).for_each(|(hold, lift)| hold.lift = lift);
+    }
+
+    fn lift_needed(&self, hold: &HoldState) -> f32 {
+        let held = &self.state.bodies[hold.body];
+        if held.joints == 0 {
+            return 0.0;
+        }
+        let (up, (bodies, _)) = (self.up(), self.assembly_of(hold.body, &mut Default::default()));
+        let joints = filed(&self.state.lookup.joints, hold.body).map(|joint| &self.state.joints[&joint]);
+        let pull: f32 = joints.map(|joint| -joint.pull_on(hold.body).dot(up)).sum();
+        let (mut weight, mut gained, mut holds) = (0.0, 0.0, 0);
+        for &id in &bodies {
+            let record = &self.state.bodies[id];
+            let body = &self.engine.bodies[record.handle];
+            weight += record.weight.mass * body.gravity_scale() * self.gravity().norm();
+            gained += record.weight.mass * (body.linvel() - self.motion_before(id)[0]).dot(up);
+            holds += usize::from(record.hold.is_some());
+        }
+        // The joints' pull tells only how the lift falls short, slowly if the held body is light. The momentum that the
+        // whole assembly gained tells it at once, unless a joint is slack or another hold shares the load.
+        let at_most = pull * self.mass_of(&bodies) / held.weight.mass;
+        let lift = if holds == 1 { (hold.lift - gained / self.dt()).min(at_most) } else { pull };
+        lift.min(weight).max(0.0)
     }
 }
 

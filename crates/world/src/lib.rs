@@ -5,7 +5,6 @@
 //! stepping, spawning, saving.
 
 mod body;
-mod bullets;
 mod chain;
 mod character;
 mod destroy;
@@ -14,7 +13,6 @@ mod engine;
 mod entity;
 mod error;
 mod hold;
-mod hooks;
 mod id_map;
 mod joint;
 mod mass;
@@ -22,7 +20,6 @@ mod math;
 mod pose;
 mod query;
 mod rigid_body;
-mod rolling;
 mod save;
 mod shapes;
 mod sleep;

@@ -76,12 +76,15 @@ fn wide(vector: Vector) -> Vector3<f64> {
     math::outward(vector).cast()
 }
 
-/// A shape at a density of 1, in its own frame. `None` for a surface that encloses nothing.
+/// A shape at a density of 1, in its own frame. `None` for a heightfield, which has no inside.
 fn solid(desc: &ShapeDesc, shape: &dyn Shape) -> Option<Lump> {
     match desc {
         ShapeDesc::Box { size } => Some(Lump::cuboid(size.cast::<f64>().product(), Vector3::zeros(), size.cast())),
         ShapeDesc::Heightfield { .. } => None,
-        ShapeDesc::Mesh(geometry) if !is_closed(geometry) => None,
+        ShapeDesc::Mesh(geometry) => {
+            let lunge_scene::Solid { volume, center, inertia } = geometry.solid();
+            Some(Lump { mass: volume, center, inertia })
+        }
         _ => {
             let unit = shape.mass_properties(1.0);
             let lump = Lump {
@@ -92,20 +95,6 @@ fn solid(desc: &ShapeDesc, shape: &dyn Shape) -> Option<Lump> {
             (lump.mass > 0.0).then(|| lump.moved(&Pose::from_parts(unit.local_com, unit.principal_inertia_local_frame)))
         }
     }
-}
-
-/// The faces of a closed surface cancel, as vectors of area.
-fn is_closed(geometry: &lunge_scene::Geometry) -> bool {
-    let area = |triangle: &[u32; 3]| {
-        let [a, b, c] = triangle.map(|index| Vector3::from(geometry.vertices[index as usize]).cast::<f64>());
-        (b - a).cross(&(c - a))
-    };
-    let (net, total) = geometry
-        .triangles
-        .iter()
-        .map(area)
-        .fold((Vector3::zeros(), 0.0), |(net, total), area| (net + area, total + area.norm()));
-    net.norm() < total * 1e-4
 }
 
 /// Weighs a body from its colliders, each with its shape and its pose in the body.

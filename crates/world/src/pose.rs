@@ -1,5 +1,7 @@
 //! Reading and writing where entities are.
 
+use crate::engine::place_weightless;
+use crate::joint::Jump;
 use crate::math::{self, Pose, Vector};
 use crate::{BodyKind, EntityId, Quat, Result, Vec3, World};
 
@@ -138,12 +140,16 @@ impl World {
                 self.state.driving.push(id);
             }
         } else {
+            if body.joints > 0 {
+                self.state.jumps.entry(id).or_insert(Jump { from: *engine_body.position() });
+            }
             body.fix_pushes_in_world(*engine_body.rotation());
             engine_body.set_position(pose, true);
             self.scratch.previous.remove(&id);
         }
         self.engine.moved.extend_from_slice(engine_body.colliders());
         self.add_work(self.engine.bodies[self.state.bodies[id].handle].colliders().len());
+        self.wake(id);
         self.bound_moved();
     }
 
@@ -156,8 +162,7 @@ impl World {
                 continue;
             }
             for (desc, &handle) in record.desc.colliders.iter().zip(&record.colliders) {
-                self.engine.colliders[handle]
-                    .set_position_wrt_parent(in_body * math::pose_from(desc.position, desc.rotation));
+                place_weightless(&mut self.engine.colliders[handle], in_body * math::pose_from(desc.position, desc.rotation));
                 self.engine.moved.push(handle);
                 has_weight |= !desc.sensor;
             }
@@ -190,6 +195,7 @@ impl World {
             };
             body.drive = [(to * center - from * center) * rate, turn * rate];
             body.driving = false;
+            self.engine.tracks.note(body.handle, engine_body, state.steps);
         }
     }
 }

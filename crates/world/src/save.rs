@@ -17,7 +17,7 @@ use crate::world::{Scratch, State};
 use crate::{EntityId, Error, ErrorCode, Result, Simulation, World};
 
 /// Raise it when [`Engine`], or what the world keeps in rapier's structures, changes.
-const ENGINE_LAYOUT: u32 = 1;
+const ENGINE_LAYOUT: u32 = 2;
 
 /// The whole world at one moment. Shapes and descriptions are shared, not copied.
 #[derive(Clone)]
@@ -102,7 +102,7 @@ impl WorldSnapshot {
         };
         world.refile();
         let cached = cache.and_then(|bytes| bincode::options().with_limit(bytes.len() as u64).deserialize(bytes).ok());
-        let exact = cached.is_some_and(|engine| world.adopt(engine));
+        let exact = cached.is_some_and(|engine: Engine| world.adopt(engine.after_reading()));
         if !exact {
             world.rebuild(&motions)?;
         }

@@ -3,12 +3,11 @@
 use std::sync::{Arc, Weak};
 
 use lunge_scene::{ColliderDesc, Geometry, ShapeDesc};
-use rapier3d::parry::shape::{HeightFieldFlags, TriMeshFlags};
 use rapier3d::parry::transformation::try_convex_hull;
 use rapier3d::parry::utils::Array2;
 use rapier3d::prelude::*;
 
-use crate::engine::Tag;
+use crate::engine::{Tag, place_weightless};
 use crate::math::{self, Pose, Vector};
 
 /// Colliders of one form share a shape while any of them lives: meshes are slow to build, and even a
@@ -64,19 +63,12 @@ pub(crate) fn build(desc: &ShapeDesc) -> Result<SharedShape, String> {
         ShapeDesc::Mesh(ref geometry) => {
             let triangles =
                 geometry.triangles.iter().copied().filter(|&triangle| geometry.has_area(triangle)).collect();
-            // Smooths the seams between triangles, whichever way they are wound.
-            let flags = TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
-            SharedShape::trimesh_with_flags(points(geometry), triangles, flags)
-                .map_err(|error| format!("not a usable mesh: {error}"))?
+            SharedShape::trimesh(points(geometry), triangles).map_err(|error| format!("not a usable mesh: {error}"))?
         }
         ShapeDesc::Heightfield { ref geometry, columns, size } => {
             let rows = geometry.vertices.len() / columns;
             let heights = Array2::from_fn(rows, columns, |row, column| geometry.vertices[row * columns + column][1]);
-            SharedShape::heightfield_with_flags(
-                heights,
-                Vector::new(size.x, 1.0, size.z),
-                HeightFieldFlags::FIX_INTERNAL_EDGES,
-            )
+            SharedShape::heightfield(heights, Vector::new(size.x, 1.0, size.z))
         }
     })
 }
@@ -94,25 +86,30 @@ pub(crate) fn collider(
     in_body: Pose,
     tag: Tag,
     layers: &[String],
+    is_scenery: bool,
 ) -> Collider {
     let member = layer_mask(layers, &[&desc.layer]);
     let meets = desc.collides_with.as_ref().map_or(u32::MAX, |names| layer_mask(layers, names));
-    let hooks = crate::hooks::hooks_for(&*shape);
-    ColliderBuilder::new(shape)
+    let hooks = if is_scenery { ActiveHooks::MODIFY_SOLVER_CONTACTS } else { ActiveHooks::empty() };
+    let in_body = in_body * math::pose_from(desc.position, desc.rotation);
+    let mut collider = ColliderBuilder::new(shape)
         .active_hooks(hooks)
-        .position(in_body * math::pose_from(desc.position, desc.rotation))
+        .position(in_body)
         .density(0.0)
         .friction(desc.friction)
         .friction_combine_rule(CoefficientCombineRule::GeometricMean)
         .restitution(desc.restitution)
         .restitution_combine_rule(CoefficientCombineRule::Max)
         .sensor(desc.sensor)
-        .active_events(if desc.sensor { ActiveEvents::COLLISION_EVENTS } else { ActiveEvents::empty() })
         .collision_groups(InteractionGroups::new(
             Group::from_bits_retain(member),
             Group::from_bits_retain(meets),
             InteractionTestMode::And,
         ))
         .user_data(tag.pack())
-        .build()
+        .build();
+    if !is_scenery && in_body != Pose::IDENTITY {
+        place_weightless(&mut collider, in_body);
+    }
+    collider
 }

@@ -5,8 +5,7 @@
 
 use rapier3d::prelude::{RigidBody, RigidBodyActivation};
 
-use crate::engine::{Tag, owner_of};
-use crate::pose::Moment;
+use crate::engine::{Tag, owner_of, swept_bounds};
 use crate::{BodyKind, World};
 
 /// Below this speed and spin a body that touches nothing counts as still.
@@ -27,7 +26,6 @@ impl World {
     pub(crate) fn would_sleep_unsupported(&self, body: &RigidBody) -> bool {
         let activation = body.activation();
         activation.time_since_can_sleep >= 0.7 * activation.time_until_sleep
-            && body.is_dynamic()
             && self.moves_unsupported(body)
     }
 
@@ -41,7 +39,8 @@ impl World {
         for collider in self.engine.moved.iter().map(|&handle| &self.engine.colliders[handle]) {
             let is_scenery = |tag: Tag| self.state.bodies[tag.owner].kind != BodyKind::Dynamic;
             if !collider.is_sensor() && Tag::of(collider).is_some_and(is_scenery) {
-                let bounds = collider.shape().compute_aabb(&self.collider_pose(collider, Moment::Written));
+                let Some(body) = collider.parent() else { continue };
+                let bounds = swept_bounds(collider, &self.engine.bodies[body]);
                 self.each_stepped_near(bounds, |owner| sleepers.extend((!self.is_awake(owner)).then_some(owner)));
             }
         }

@@ -3,9 +3,9 @@
 
 use lunge_scene::Limits;
 
-use crate::EntityId;
 use crate::math::{FARTHEST, Pose, Rotation};
 use crate::world::State;
+use crate::{Counters, EntityId};
 
 /// The error names what is wrong.
 type Verdict = Result<(), &'static str>;
@@ -31,7 +31,8 @@ pub(crate) fn check(state: &State, limits: &Limits, is_placed: impl Fn(EntityId)
     require(meta.gravity.iter().all(|part| part.abs() <= FARTHEST), "its gravity")?;
     require((1e-6..=1e12).contains(&meta.max_speed), "its top speed")?;
     require(state.layers.len() <= 32 && state.steps < 1 << 60, "its layers or its step count")?;
-    require(state.counters.unwired_pushes.max(state.counters.clamped_speeds) < 1 << 60, "its counters")?;
+    let Counters { unwired_pushes, clamped_speeds, clamped_travels, extra_substeps } = state.counters;
+    require((unwired_pushes | clamped_speeds | clamped_travels | extra_substeps) < 1 << 60, "its counters")?;
     state.check_entities(limits)?;
     state.check_bodies(is_placed)?;
     state.check_mechanisms()
@@ -50,6 +51,8 @@ impl State {
                 && self.bodies.contains(id) == (record.body == Some(id));
             require(if record.alive { linked } else { !self.bodies.contains(id) }, "an entity's parent or body")?;
             require(!record.alive || is_pose(record.local), "an entity's pose")?;
+            let substeps = record.desc.joint.as_ref().and_then(|joint| joint.substeps);
+            require(substeps.is_none_or(|substeps| substeps <= limits.substeps), "a joint's substeps")?;
             record.desc.implausible_part().map_or(Ok(()), Err)?;
         }
         require(self.lingering.iter().all(|&(id, _)| !self.is_alive(id)), "a dead entity")?;
@@ -65,7 +68,7 @@ impl State {
             let mutual = self.bodies.get(hold.body).is_some_and(|body| body.hold == Some(id));
             require(mutual && id.0 <= self.last_hold && hold.is_sound(), "a hold")?;
         }
-        require(self.bullets.iter().all(|&id| self.bodies.contains(id)), "a fast body")
+        require(self.jumps.iter().all(|(&id, jump)| self.bodies.contains(id) && is_pose(jump.from)), "a jump")
     }
 
     fn check_mechanisms(&self) -> Verdict {

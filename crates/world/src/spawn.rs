@@ -17,7 +17,7 @@ use crate::joint::JointState;
 use crate::mass::{self, Weight};
 use crate::math::{self, Pose};
 use crate::wheel::WheelState;
-use crate::{BodyKind, EntityId, ErrorCode, Simulation, World, shapes};
+use crate::{EntityId, ErrorCode, Simulation, World, shapes};
 
 /// Entities that have names and ids but no physics yet. Commit it or abandon it before anything else.
 #[must_use]
@@ -142,9 +142,6 @@ impl Simulation {
             world.state.bodies.insert(id, Body { kind: desc.kind, weight, ..Body::default() });
             world.add_engine_body(id, pose);
             world.wake(id);
-            if desc.ccd && desc.kind == BodyKind::Dynamic {
-                world.state.bullets.insert(id);
-            }
         }
         let _plugs = plug_heap_holes(staged.bodies.len());
         for (&id, shapes) in staged.ids.iter().zip(staged.shapes) {
@@ -270,6 +267,7 @@ impl World {
                 in_body,
                 Tag { owner, part: id, index: index as u32 },
                 &self.state.layers,
+                self.state.bodies[owner].kind != crate::BodyKind::Dynamic,
             );
             let handle = self.engine.colliders.insert_with_parent(
                 collider,

@@ -1,10 +1,10 @@
 //! One step of the world, phase by phase.
 
-use rapier3d::prelude::RigidBody;
+use rapier3d::prelude::{RigidBody, RigidBodyHandle};
 
 use crate::engine::{Tag, owner_of};
-use crate::math::Vector;
-use crate::{EntityId, Simulation, TouchEvent, World};
+use crate::math::{self, Vector};
+use crate::{BodyKind, EntityId, Simulation, TouchEvent, World};
 
 /// What happened in a step, each list in a fixed order.
 #[derive(Debug, Default)]
@@ -22,9 +22,10 @@ impl Simulation {
     pub fn step(&mut self) -> StepReport {
         let world = &mut self.world;
         let mut report = StepReport::default();
-        let dt = world.dt();
         world.state.steps += 1;
 
+        world.engine.fine_contacts.clear();
+        world.carry_jumps();
         world.move_characters();
         world.drive_kinematic_bodies();
         world.wake_the_run_over();
@@ -33,21 +34,23 @@ impl Simulation {
         world.roll_wheels();
         world.hand_over_pushes(&mut report.halted);
         report.halted.iter().for_each(|&id| world.halt(id));
-        world.aim_bullets();
-        world.hook_the_launched();
-        world.note_velocities();
+        world.state.pushed.clear();
 
+        world.engine.file_scenery();
         world.engine.remove_doomed(&mut world.pipeline);
-        let passages = {
+        world.engine.note_moving_bodies(world.state.steps);
+        {
             let _span = tracing::trace_span!("rapier").entered();
-            world.pipeline.step(&mut world.engine, &world.state, dt)
-        };
+            world.pipeline.step(&mut world.engine, &world.state);
+        }
         world.forget_moved();
         world.scratch.crowding.clear();
 
         world.halt_quarantined(&mut report.halted);
-        world.review_moving_bodies();
+        let moving = world.review_moving_bodies();
+        let passages = tracing::trace_span!("retrace").in_scope(|| world.retrace(&moving));
         world.measure_joints();
+        world.weigh_held_loads();
         world.follow_with_chains();
         world.update_listeners(&passages, &mut report.touches);
         report.broken_joints = std::mem::take(&mut world.state.broken);
@@ -58,52 +61,39 @@ impl Simulation {
 }
 
 impl World {
-    /// Notes how bodies move as the step begins, if a contact hook or a breakable joint will ask.
-    fn note_velocities(&mut self) {
-        let wanted =
-            self.state.listeners.values().any(|listener| listener.hears.contacts) || self.has_breakable_joints();
-        if wanted {
-            let pushed = self.state.pushed.iter().filter_map(|&id| Some(self.state.bodies.get(id)?.handle));
-            for handle in self.engine.islands.active_bodies().chain(pushed) {
-                let (slot, body) = (handle.into_raw_parts().0 as usize, &self.engine.bodies[handle]);
-                if self.scratch.before.len() <= slot {
-                    self.scratch.before.resize(slot + 1, Default::default());
-                }
-                self.scratch.before[slot] = (self.state.steps, body.linvel(), body.angvel());
-            }
-        }
-        self.state.pushed.clear();
-    }
-
     /// The velocity and spin of a body as this step began.
     pub(crate) fn motion_before(&self, id: EntityId) -> [Vector; 2] {
         let body = &self.state.bodies[id];
-        match self.scratch.before.get(body.handle.into_raw_parts().0 as usize) {
-            Some(&(step, velocity, spin)) if step == self.state.steps && body.kind == crate::BodyKind::Dynamic => {
-                [velocity, spin]
-            }
+        match body.kind {
+            BodyKind::Dynamic => self.engine.tracks.of(body.handle).motion(self.state.steps),
             _ => body.drive,
         }
     }
 
-    /// Counts capped speeds, keeps drifting bodies awake, and chooses which colliders are hooked.
-    fn review_moving_bodies(&mut self) {
-        let (dt, cap) = (self.dt(), self.state.meta.max_speed * (1.0 - 1e-5));
+    /// Caps speeds and counts them, and keeps drifting bodies awake. Returns the bodies whose step needs a closer look.
+    fn review_moving_bodies(&mut self) -> Vec<RigidBodyHandle> {
+        let (dt, max_speed) = (self.dt(), self.state.meta.max_speed);
+        let cap = max_speed * (1.0 - 1e-5);
         // Damping is applied after the cap.
         let was_capped =
             |body: &RigidBody| (body.linvel() * (1.0 + dt * body.linear_damping())).length_squared() >= cap * cap;
-        let (mut capped, mut drifting, mut to_switch) = (0, Vec::new(), Vec::new());
+        let (mut capped, mut drifting, mut moving) = (Vec::new(), Vec::new(), Vec::new());
         for handle in self.engine.islands.active_bodies() {
             let body = &self.engine.bodies[handle];
-            capped += u64::from(was_capped(body) && body.is_dynamic());
-            if self.would_sleep_unsupported(body) {
-                drifting.push(handle);
+            if body.is_dynamic() && body.is_enabled() {
+                capped.extend(was_capped(body).then_some(handle));
+                drifting.extend(self.would_sleep_unsupported(body).then_some(handle));
+                moving.extend(self.needs_review(handle, body).then_some(handle));
             }
-            self.find_hooks_to_switch(handle, body, &mut to_switch);
         }
-        self.state.counters.clamped_speeds += capped;
-        to_switch.into_iter().for_each(|handle| self.switch_hook(handle));
+        self.state.counters.clamped_speeds += capped.len() as u64;
+        // A joint or contact has its last word after rapier's own cap.
+        for handle in capped {
+            let body = &mut self.engine.bodies[handle];
+            body.set_linvel(math::at_most(body.linvel(), max_speed), false);
+        }
         drifting.into_iter().for_each(|handle| self.engine.bodies[handle].wake_up(true));
+        moving
     }
 
     fn halt_quarantined(&mut self, halted: &mut Vec<EntityId>) {

@@ -5,12 +5,12 @@
 //! that entities which do not listen cost nothing.
 
 use rapier3d::parry::bounding_volume::BoundingVolume;
-use rapier3d::parry::query;
 use rapier3d::parry::utils::PoseOpt;
 use rapier3d::prelude::{Collider, ColliderHandle, ContactPair};
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Tag;
+use crate::engine::collide::gap_between;
+use crate::engine::{FineContact, Tag};
 use crate::math::{Vector, inward, outward};
 use crate::pose::Moment;
 use crate::query::Sieve;
@@ -20,8 +20,6 @@ use crate::{BodyKind, EntityId, Simulation, Vec3, World};
 const TOUCHING: f32 = 2e-4;
 /// A touch lasts until the gap is this wide, so that jitter is not reported.
 const PARTED: f32 = 5e-3;
-/// Past this much relative travel in a step, in metres, a hit is traced back to where it began.
-const SLID: f32 = 0.05;
 
 /// A touch between two bodies, as one of them feels it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,20 +84,17 @@ struct Nearness {
     contact: Contact,
     /// In metres; negative when they overlap.
     gap: f32,
-    /// Whether the solver acts on this pair at all.
-    solved: bool,
-    /// How they stood as the step began, if the solver then pressed them apart.
-    approach: Option<Approach>,
+    source: Source,
 }
 
-/// Two colliders about to meet.
-#[derive(Clone, Copy)]
-struct Approach {
-    /// On the larger one, across from the smaller.
-    point: Vector,
-    /// In metres.
-    gap: f32,
-    own_is_smaller: bool,
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    /// Rapier's solver, which may not have finished stopping it.
+    Solver,
+    /// A finer step, or a character's push, which knew the speed and impulse of the whole hit.
+    Fine,
+    /// Nothing acts between the two.
+    Unsolved,
 }
 
 impl Simulation {
@@ -147,7 +142,7 @@ impl World {
                 true => near.contact.impulse > 0.0 || near.gap <= PARTED,
                 // A body that is still closing in is reported a step later, with the impulse that stops it.
                 false => {
-                    near.contact.impulse > 0.0 || (near.gap <= TOUCHING && (!near.solved || near.contact.speed < 0.01))
+                    near.contact.impulse > 0.0 || (near.gap <= TOUCHING && (near.source != Source::Solver || near.contact.speed < 0.01))
                 }
             });
             now.clear();
@@ -183,26 +178,25 @@ impl World {
 
     /// The contact with the speed from before the step, and the whole impulse of the hit.
     fn as_hit(&self, listener: EntityId, near: &Nearness) -> Contact {
+        if near.source == Source::Fine {
+            return near.contact;
+        }
         let Contact { other, point, normal, impulse, speed: still_closing, .. } = near.contact;
         let own = self.state.entities[listener].body.unwrap_or(listener);
         let velocity = |id: EntityId| {
             let ([velocity, spin], body) = (self.motion_before(id), &self.state.bodies[id]);
             velocity + spin.cross(inward(point) - self.engine.bodies[body.handle].position() * body.weight.center)
         };
-        let relative = velocity(other) - velocity(own);
-        let speed = relative.dot(inward(normal)).max(0.0);
-        // By the end of the step a fast body has slid or bounced away from where it struck.
-        let struck = near.approach.filter(|_| relative.length() * self.dt() > SLID).map(|approach| {
-            let sliding = (relative - inward(normal) * speed) * if approach.own_is_smaller { -1.0 } else { 1.0 };
-            outward(approach.point + sliding * (approach.gap / speed.max(1e-6)).clamp(0.0, self.dt()))
-        });
+        let speed = (velocity(other) - velocity(own)).dot(inward(normal)).max(0.0);
         // A touch in the last substep leaves some of the stopping for the next step.
         let inverse_mass = |id: EntityId| {
             self.engine.bodies[self.state.bodies[id].handle].mass_properties().effective_inv_mass.max_element()
         };
-        let to_come =
-            if near.solved { still_closing / (inverse_mass(own) + inverse_mass(other)).max(1e-18) } else { 0.0 };
-        Contact { point: struck.unwrap_or(point), speed, impulse: impulse + to_come, ..near.contact }
+        let to_come = match near.source {
+            Source::Solver => still_closing / (inverse_mass(own) + inverse_mass(other)).max(1e-18),
+            _ => 0.0,
+        };
+        Contact { speed, impulse: impulse + to_come, ..near.contact }
     }
 
     /// Fills `found` with one entry for each other body that is within a few centimetres, sorted by its owner.
@@ -215,6 +209,8 @@ impl World {
                     .contact_pairs_with(handle)
                     .filter_map(|pair| self.solved_nearness(pair, handle, tag)),
             );
+            let fine = self.engine.fine_contacts_of(tag.owner).iter().filter(|contact| contact.own == tag);
+            found.extend(fine.filter_map(|contact| self.fine_nearness(collider, contact)));
             if self.state.bodies[tag.owner].kind != BodyKind::Dynamic {
                 self.find_unsolved(collider, tag, found);
             }
@@ -241,7 +237,7 @@ impl World {
         let poses = [first, second].map(|collider| self.collider_pose(collider, Moment::Actual));
         let (mut gap, mut nearest) = (f32::MAX, None);
         let (mut impulse, mut weighted_point, mut weighted_normal) = (0.0, Vector::ZERO, Vector::ZERO);
-        let (mut weighted_start, mut weighted_gap) = (Vector::ZERO, 0.0);
+        let stands = self.engine.stands(pair);
         let size = |collider: &Collider| collider.shape().compute_local_aabb().extents().length_squared();
         let first_is_smaller = size(first) < size(second);
         for manifold in pair.solver_manifolds().iter().filter(|manifold| !manifold.data.solver_contacts.is_empty()) {
@@ -255,32 +251,46 @@ impl World {
                     surface_point(second, &pose2, point.local_p2, -normal),
                 );
                 // Of a small thing on a large one, the small one knows best where they meet.
-                let (at, on_larger) = if first_is_smaller { (on_first, on_second) } else { (on_second, on_first) };
+                let at = if first_is_smaller { on_first } else { on_second };
                 let apart = (on_second - on_first).dot(normal);
                 if apart < gap {
                     (gap, nearest) = (apart, Some((at, normal)));
                 }
-                let pressed = point.data.impulse.max(0.0);
+                let pressed = if stands { point.data.impulse.max(0.0) } else { 0.0 };
                 impulse += pressed;
                 weighted_point += at * pressed;
                 weighted_normal += normal * pressed;
-                weighted_start += on_larger * pressed;
-                weighted_gap += point.dist * pressed;
             }
         }
         let (point, normal) =
             weighted_normal.try_normalize().map(|normal| (weighted_point / impulse, normal)).or(nearest)?;
+        if !stands {
+            gap = self.gap_now(first, second);
+        }
         let skin = self.skin_between(own_tag.owner, other.owner);
         Some(Nearness {
             contact: self.contact(own_tag, other, point, normal * towards_own, impulse),
             gap: gap - skin,
-            solved: skin == 0.0,
-            approach: (impulse > 0.0).then(|| Approach {
-                point: weighted_start / impulse,
-                gap: weighted_gap / impulse,
-                own_is_smaller: first_is_smaller == (pair.collider1 == own),
-            }),
+            source: if skin == 0.0 { Source::Solver } else { Source::Unsolved },
         })
+    }
+
+    fn fine_nearness(&self, own: &Collider, contact: &FineContact) -> Option<Nearness> {
+        let FineContact { other, point, normal, impulse, speed, .. } = *contact;
+        let handle = *self.state.living_record(other.part)?.colliders.get(other.index as usize)?;
+        let (point, normal) = (outward(point), outward(normal));
+        Some(Nearness {
+            contact: Contact { other: other.owner, part: other.part, point, normal, impulse, speed },
+            gap: self.gap_now(own, &self.engine.colliders[handle]) - self.skin_between(contact.own.owner, other.owner),
+            source: Source::Fine,
+        })
+    }
+
+    /// In metres, as far as it matters to a touch.
+    fn gap_now(&self, a: &Collider, b: &Collider) -> f32 {
+        let [a_pose, b_pose] = [a, b].map(|collider| self.collider_pose(collider, Moment::Actual));
+        let gap = gap_between(a.shape(), &a_pose, b.shape(), &b_pose, 4.0 * PARTED + 2.0 * crate::character::SKIN);
+        gap.map_or(f32::MAX, |gap| gap.distance as f32)
     }
 
     /// A character keeps a small distance from what it touches.
@@ -301,14 +311,11 @@ impl World {
             {
                 return;
             }
-            if let Ok(Some(near)) = query::contact(&pose, collider.shape(), &other.pose, other.collider.shape(), reach)
-            {
-                let gap = near.dist - self.skin_between(tag.owner, other.tag.owner);
+            if let Some(near) = gap_between(other.collider.shape(), &other.pose, collider.shape(), &pose, reach) {
                 found.push(Nearness {
-                    contact: self.contact(tag, other.tag, near.point2, near.normal2, 0.0),
-                    gap,
-                    solved: false,
-                    approach: None,
+                    contact: self.contact(tag, other.tag, near.point.as_vec3(), near.normal.as_vec3(), 0.0),
+                    gap: near.distance as f32 - self.skin_between(tag.owner, other.tag.owner),
+                    source: Source::Unsolved,
                 });
             }
         });

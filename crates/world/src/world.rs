@@ -12,20 +12,25 @@ use crate::character::CharacterState;
 use crate::engine::{Engine, Pipeline};
 use crate::entity::{EntityRecord, Lookup};
 use crate::hold::HoldState;
-use crate::joint::JointState;
-use crate::math::{self, Vector};
+use crate::joint::{JointState, Jump};
+use crate::math;
 use crate::touch::Listener;
 use crate::wheel::{VehicleState, WheelState};
 use crate::{EntityId, HoldId, IdMap, Result, Vec3};
 
 /// How often something was quietly refused or limited.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Counters {
     /// Pushes on a body that is kinematic, static or gone: `unwired.body_push`.
     pub unwired_pushes: u64,
     /// Steps in which a body was held to `meta.maxSpeed`, summed over bodies: `clamped.speed`.
     pub clamped_speeds: u64,
+    /// Steps that a body did not finish, having hit more things in them than can be followed: `clamped.travel`.
+    pub clamped_travels: u64,
+    /// Substeps that jointed assemblies took over `meta.substeps`, summed over assemblies and steps.
+    pub extra_substeps: u64,
 }
 
 /// All that the next step depends on, apart from the [`Engine`].
@@ -59,7 +64,8 @@ pub(crate) struct State {
     pub driven: Vec<EntityId>,
     /// Both orders of each pair.
     pub ignored: BTreeSet<(EntityId, EntityId)>,
-    pub bullets: BTreeSet<EntityId>,
+    /// Jointed bodies that have jumped since the last step, and their poses before that.
+    pub jumps: BTreeMap<EntityId, Jump>,
     pub listeners: BTreeMap<EntityId, Listener>,
     pub holds: BTreeMap<HoldId, HoldState>,
 
@@ -91,8 +97,6 @@ pub(crate) struct Scratch {
     pub shapes: crate::shapes::ShapeCache,
     pub fresh: std::cell::RefCell<crate::query::FreshTree>,
     pub query_work: std::cell::Cell<u64>,
-    /// By body slot: the step that it was noted for, and its velocity and spin as that step began.
-    pub before: Vec<(u64, Vector, Vector)>,
     pub tyres: Vec<crate::wheel::Tyre>,
     pub chain: crate::chain::Workspace,
     pub crowding: crate::spawn::Crowding,

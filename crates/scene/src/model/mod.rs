@@ -8,7 +8,6 @@ mod polygon;
 #[cfg(test)]
 mod tests;
 
-use std::borrow::Cow;
 
 use crate::{Limits, SharedGeometry, resolve_path};
 
@@ -28,9 +27,9 @@ pub(crate) fn load(path: &str, limits: &Limits, read: Read) -> Result<SharedGeom
     Ok(SharedGeometry::new(soup.vertices, soup.triangles))
 }
 
-/// Lossy, since exporters write names and comments in any code page.
-fn text(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+/// Lossy, since exporters write names and comments in any code page. Zero bytes mean nothing in either format.
+fn text(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.replace('\0', "")
 }
 
 #[derive(Default)]

@@ -125,7 +125,7 @@ fn read_entity(reader: &Reader, entity: &Object) -> EntityDesc {
         props: entity.or("props", props, Node::default()),
         rigidbody: entity.optional("rigidbody", read_body).map(Box::new),
         colliders: entity.or("collider", colliders, Vec::new()),
-        joint: entity.optional("joint", mechanism::read_joint).map(Box::new),
+        joint: entity.optional("joint", |joint| mechanism::read_joint(joint, &reader.limits)).map(Box::new),
         wheel: entity.optional("wheel", mechanism::read_wheel).map(Box::new),
         vehicle: entity.optional("vehicle", mechanism::read_vehicle).map(Box::new),
         chain: entity.optional("chain", mechanism::read_chain).map(Box::new),
@@ -188,6 +188,7 @@ fn read_body(field: &Field) -> Option<BodyDesc> {
         gravity_scale: body.or("gravityScale", |field| field.between(-1e9, 1e9), 1.0),
         ccd: body.or("ccd", Field::flag, false),
         can_sleep: body.or("canSleep", Field::flag, true),
+        gyroscopic: body.or("gyroscopic", Field::flag, true),
         lock_position: body.or("lockPosition", Field::flags, [false; 3]),
         lock_rotation: body.or("lockRotation", Field::flags, [false; 3]),
     })

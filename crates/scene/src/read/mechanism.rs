@@ -4,7 +4,7 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 
 use super::fields::Field;
 use crate::{
-    ChainDesc, CharacterDesc, JointDesc, JointKind, Motor, Node, Place, Problem, Vec3, VehicleDesc, WheelDesc, keys,
+    ChainDesc, CharacterDesc, JointDesc, JointKind, Limits, Motor, Node, Place, Problem, Vec3, VehicleDesc, WheelDesc, keys,
 };
 
 /// Reads the `motor` of a joint of this kind.
@@ -36,7 +36,7 @@ fn motor(field: &Field, kind: JointKind) -> Option<Motor> {
     Some(Motor { target, speed, max_effort: motor.optional(effort, Field::not_negative) })
 }
 
-pub(super) fn read_joint(field: &Field) -> Option<JointDesc> {
+pub(super) fn read_joint(field: &Field, limits: &Limits) -> Option<JointDesc> {
     use JointKind::{Ball, Fixed, Hinge, Rope, Slider, Spring};
     let joint = field.object(keys::JOINT)?;
     let a = joint.required("a", "\"door\"", Field::reference);
@@ -59,7 +59,7 @@ pub(super) fn read_joint(field: &Field) -> Option<JointDesc> {
             "an axis must point somewhere, as [0, 1, 0] does; it cannot be zero",
         )
     };
-    let limits = |field: &Field| {
+    let range = |field: &Field| {
         let [min, max] = field.parts(["min", "max"], "[min, max]", |limit| coordinate(limit, kind))?;
         field.require((), min <= max, "must be [min, max] with min at most max")?;
         let rule = "must span under a full turn (a number is radians; write \"90deg\" for degrees)";
@@ -71,11 +71,12 @@ pub(super) fn read_joint(field: &Field) -> Option<JointDesc> {
         a,
         b: joint.optional("b", Field::reference),
         axis: joint.or("axis", axis, Vec3::y()),
-        limits: joint.optional("limits", limits),
+        limits: joint.optional("limits", range),
         motor: joint.optional("motor", |field| motor(field, kind)),
         break_force: joint.optional("breakForce", Field::not_negative),
         break_torque: joint.optional("breakTorque", Field::not_negative),
         collide: joint.or("collide", Field::flag, false),
+        substeps: joint.optional("substeps", |field| super::scene::read_substeps(field, limits)),
         anchor_a: joint.optional("anchorA", Field::point),
         anchor_b: joint.optional("anchorB", Field::point),
         length: joint.optional("length", |field| field.between(0.0, 1e9)),

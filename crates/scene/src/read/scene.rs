@@ -42,16 +42,20 @@ pub(super) fn read(reader: &mut Reader, field: Field, overrides: &[Override]) ->
     SceneDesc { meta, entities: tree.placed, inputs, expect: expect.unwrap_or_default() }
 }
 
+/// A number from 1 to `most`, which is the limit of this name.
+fn limited(field: &Field, number: f64, most: usize, limit: &str, limits: &Limits) -> Option<f64> {
+    if number > most as f64 {
+        return field.refuse_as(ErrorCode::Range, format!("{number} is too many: {}", limits.exceeded(limit)));
+    }
+    field.require(number, number >= 1.0, "must be 1 or more")
+}
+
+pub(super) fn read_substeps(field: &Field, limits: &Limits) -> Option<usize> {
+    limited(field, field.whole()? as f64, limits.substeps, "substeps", limits).map(|count| count as usize)
+}
+
 fn read_meta(meta: &Object, limits: &Limits) -> Meta {
     let default = Meta::default();
-    let limited = |field: &Field, number: f64, most: usize, limit: &str| match number {
-        _ if number > most as f64 => {
-            field.refuse_as(ErrorCode::Range, format!("{number} is too many: {}", limits.exceeded(limit)))
-        }
-        _ => field.require(number, number >= 1.0, "must be 1 or more"),
-    };
-    let substeps =
-        |field: &Field| limited(field, field.whole()? as f64, limits.substeps, "substeps").map(|count| count as usize);
     // Any whole number seeds; a negative one is kept as its two's complement.
     let seed = |field: &Field| match field.node.as_text().and_then(|text| text.parse().ok()) {
         Some(seed) => Some(seed),
@@ -63,10 +67,10 @@ fn read_meta(meta: &Object, limits: &Limits) -> Meta {
         gravity: meta.or("gravity", Field::point, default.gravity),
         tick_rate: meta.or(
             "tickRate",
-            |field| limited(field, field.double()?, limits.tick_rate, "tick-rate"),
+            |field| limited(field, field.double()?, limits.tick_rate, "tick-rate", limits),
             default.tick_rate,
         ),
-        substeps: meta.or("substeps", substeps, default.substeps),
+        substeps: meta.or("substeps", |field| read_substeps(field, limits), default.substeps),
         ticks: meta.or("ticks", Field::whole, default.ticks),
         seed: meta.or("seed", seed, default.seed),
         sleep: meta.or("sleep", Field::flag, default.sleep),

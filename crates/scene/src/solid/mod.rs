@@ -37,6 +37,10 @@ impl Geometry {
     /// What a mesh that passes `check_mesh` encloses; the volume is positive and finite.
     #[doc(hidden)]
     pub fn solid(&self) -> Solid {
+        *self.solid.get_or_init(|| self.enclosed())
+    }
+
+    fn enclosed(&self) -> Solid {
         let corners = |triangle: &[u32; 3]| triangle.map(|index| Vector3::from(self.vertices[index as usize]).cast());
         let triangles: Vec<Triangle> = self.triangles.iter().map(corners).collect();
         let (points, faces) = surface::weld(&triangles);

@@ -208,12 +208,23 @@ impl World {
 
     /// Takes the chains at and below a teleported entity along, as they hang.
     pub(crate) fn carry_chains(&mut self, root: EntityId, shift: Pose) {
-        for id in self.subtree(root) {
-            if let Some(chain) = self.state.chains.get_mut(&id) {
-                chain.points.iter_mut().for_each(|point| *point = shift * *point);
-                chain.velocities.iter_mut().for_each(|velocity| *velocity = shift.rotation * *velocity);
-                chain.rotations.take();
+        self.subtree(root).into_iter().for_each(|id| self.carry_chain(id, shift));
+    }
+
+    /// The same for the chains that ride on one body.
+    pub(crate) fn carry_chains_on(&mut self, owner: EntityId, shift: Pose) {
+        for id in self.subtree(owner) {
+            if self.state.entities[id].body == Some(owner) {
+                self.carry_chain(id, shift);
             }
+        }
+    }
+
+    fn carry_chain(&mut self, id: EntityId, shift: Pose) {
+        if let Some(chain) = self.state.chains.get_mut(&id) {
+            chain.points.iter_mut().for_each(|point| *point = shift * *point);
+            chain.velocities.iter_mut().for_each(|velocity| *velocity = shift.rotation * *velocity);
+            chain.rotations.take();
         }
     }
 
@@ -231,6 +242,7 @@ impl World {
                 end: chain.pin_end.map(|end| self.written_pose(end).translation),
                 gravity: math::inward(self.gravity()),
                 dt: self.dt(),
+                max_speed: self.state.meta.max_speed,
             };
             obstacles.clear();
             if desc.collide {

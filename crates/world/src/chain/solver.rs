@@ -2,16 +2,19 @@
 //!
 //! The pulls in all links are found at once from a tridiagonal system, so a chain is as stiff at its
 //! far end as at its root and hangs as a true catenary. That is stable only while no point crosses a
-//! good part of a link in one substep, so each chain takes as many as its speed and tension need.
+//! good part of a link in one substep, so each chain takes as many as its speed and tension need. Past the most
+//! that it may take, it is made too viscous to crack like a whip.
 
 use lunge_scene::ChainDesc;
 use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 
 use super::obstacle::Obstacle;
 use super::{ChainState, layout};
-use crate::math::Vector;
+use crate::math::{Vector, at_most};
 
 const MOST_SUBSTEPS: f32 = 128.0;
+/// Enough to make a thousand points move as one.
+const MOST_VISCOSITY: f32 = 1e6;
 /// The share of a link's length that the solver leaves as error.
 const TOLERANCE: f32 = 2e-3;
 /// In 1/s: how quickly a point on a surface takes up its motion, and a zigzag between neighbours dies away.
@@ -22,6 +25,7 @@ const BENDING_DRAG: f32 = 20.0;
 pub(crate) struct Workspace {
     before: Vec<Vector>,
     links: Vec<Link>,
+    carries: Vec<f32>,
     /// For each point; empty while none touches anything.
     touches: Vec<Touch>,
 }
@@ -66,6 +70,7 @@ pub(super) struct Step<'a> {
     pub end: Option<Vector>,
     pub gravity: Vector,
     pub dt: f32,
+    pub max_speed: f32,
 }
 
 fn greatest(values: impl Iterator<Item = f32>) -> f32 {
@@ -76,6 +81,21 @@ fn greatest(values: impl Iterator<Item = f32>) -> f32 {
 fn stretch(points: &[Vector], link: f32) -> f32 {
     greatest(points.windows(2).map(|pair| (pair[0].distance_squared(pair[1]) - link * link).abs()))
         / (2.0 * link * link)
+}
+
+/// Evens out the velocities of the points from 1 to before `end`, by one implicit step of diffusion.
+fn smooth(velocities: &mut [Vector], end: usize, viscosity: f32, carries: &mut Vec<f32>) {
+    carries.clear();
+    carries.push(0.0);
+    for index in 1..end {
+        let ahead = if index + 1 < velocities.len() { viscosity } else { 0.0 };
+        let pivot = 1.0 + viscosity * (1.0 - carries[index - 1]) + ahead;
+        velocities[index] = (velocities[index] + velocities[index - 1] * viscosity) / pivot;
+        carries.push(ahead / pivot);
+    }
+    for index in (1..end.min(velocities.len() - 1)).rev() {
+        velocities[index] += velocities[index + 1] * carries[index];
+    }
 }
 
 impl Step<'_> {
@@ -139,12 +159,15 @@ impl Step<'_> {
             chain.velocities[last] = (end - chain.points[last]) / time;
         }
         let hardest_push = greatest(chain.accelerations.iter().map(|push| push.length_squared())).sqrt();
-        let mut left = time;
+        let (mut left, top_speed) = (time, self.max_speed / self.desc.time_scale);
         while left > 0.0 {
             let swing = greatest(chain.velocities.windows(2).map(|pair| pair[0].distance_squared(pair[1]))).sqrt();
-            let rate = (swing / (0.25 * link))
-                .max((chain.tension.max(hardest_push) / (0.6 * link)).sqrt())
-                .min(MOST_SUBSTEPS / time);
+            let needed = (swing / (0.25 * link)).max((chain.tension.max(hardest_push) / (0.6 * link)).sqrt());
+            let rate = needed.min(MOST_SUBSTEPS / time);
+            if needed > rate {
+                let viscosity = ((needed / rate).powi(2) - 1.0).min(MOST_VISCOSITY);
+                smooth(&mut chain.velocities, free.end, viscosity, &mut workspace.carries);
+            }
             let substeps = (left * rate).ceil().max(1.0);
             let substep = left / substeps;
             left = if substeps == 1.0 { 0.0 } else { left - substep };
@@ -154,7 +177,7 @@ impl Step<'_> {
             self.pull_links(&mut chain.points, obstacles, workspace, link, left / time);
             chain.tension = greatest(workspace.links.iter().map(|link| link.total_pull)) / (substep * substep);
             for index in free.clone() {
-                chain.velocities[index] = (chain.points[index] - workspace.before[index]) / substep;
+                chain.velocities[index] = at_most((chain.points[index] - workspace.before[index]) / substep, top_speed);
             }
             for (index, &Touch { normal, travel, .. }) in
                 workspace.touches.iter().enumerate().filter(|(_, touch)| touch.push > 0.0)
@@ -164,6 +187,7 @@ impl Step<'_> {
                 chain.velocities[index] = travel / time + sliding / (1.0 + SURFACE_DRAG * substep);
             }
         }
+        chain.velocities.iter_mut().for_each(|velocity| *velocity = at_most(*velocity, top_speed));
     }
 
     /// Moves every point as if there were no links.
@@ -199,7 +223,7 @@ impl Step<'_> {
             if pass == 0 || !workspace.touches.is_empty() {
                 self.factor(workspace);
             }
-            let Workspace { before, links, touches } = &mut *workspace;
+            let Workspace { before, links, touches, .. } = &mut *workspace;
             let mut carried = 0.0;
             for (link, pair) in links.iter_mut().zip(points.windows(2)) {
                 let error = ((pair[0].distance_squared(pair[1]) - length * length) / (2.0 * length)).min(length);

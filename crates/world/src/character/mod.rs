@@ -1,19 +1,18 @@
-//! Characters: kinematic walkers on rapier's controller.
+//! Characters: kinematic walkers.
 //!
-//! The controller sees a small world of its own, holding the colliders within reach where they will
+//! Each sees a small world of its own, holding the colliders within reach where they will
 //! be after the step. That keeps it fresh after a spawn or teleport, and lets platforms carry exactly.
 
+mod slide;
 mod surroundings;
 mod walk;
 
-use rapier3d::control::CharacterCollision;
 use rapier3d::parry::bounding_volume::BoundingVolume;
-use rapier3d::prelude::{Collider, QueryFilter};
 use serde::{Deserialize, Serialize};
 
-use self::surroundings::Surroundings;
+use self::surroundings::{Bump, Surroundings};
 use self::walk::Walker;
-use crate::engine::Tag;
+use crate::engine::{FineContact, Tag};
 use crate::math::{self, Vector};
 use crate::pose::Moment;
 use crate::{BodyKind, EntityId, Result, Space, Vec3, World};
@@ -90,25 +89,19 @@ impl World {
         let (ride, walk) = (state.ground.map_or(Vector::ZERO, |ground| self.ride_on(ground, id)), state.intent * dt);
         let bounds = shape.compute_aabb(&start);
         let reach = ride.length() + 3.0 * walk.length() + desc.step_height + bounds.extents().max_element() / 2.0;
-        let around = Surroundings::new(self, id, collider, bounds.loosened(reach));
+        let (own, around) = (Tag::of(collider)?, Surroundings::new(self, id, collider, bounds.loosened(reach))?);
 
-        let owner = |collider: &Collider| Tag::of(collider).map(|tag| tag.owner);
-        let walker = Walker { queries: around.queries(QueryFilter::default()), shape, desc, dt };
+        let walker = Walker { around: &around, desc };
         let (mut pose, mut bumps) = (start, Vec::new());
-        if ride != Vector::ZERO {
-            let not_the_ground = |_, other: &Collider| owner(other) != state.ground;
-            let queries = around.queries(QueryFilter::default().predicate(&not_the_ground));
-            pose = Walker { queries, ..walker }.slide(pose, ride, &mut bumps);
+        if let Some(ground) = state.ground.filter(|_| ride != Vector::ZERO) {
+            pose = Walker { around: &around.without(ground), desc }.slide(pose, ride, &mut bumps);
         }
-        pose = walker.slide(pose, Vector::ZERO, &mut bumps);
+        pose = around.free(pose);
 
         // What is lighter than the character is pushed, not climbed.
-        let may_step_on = |handle| {
-            owner(&around.colliders[handle]).map(|other| &self.state.bodies[other]).is_some_and(|other| {
-                other.kind != BodyKind::Dynamic
-                    || other.joints > 0
-                    || other.weight.mass >= self.state.bodies[id].weight.mass
-            })
+        let may_step_on = |tag: Tag| {
+            let other = &self.state.bodies[tag.owner];
+            other.kind != BodyKind::Dynamic || other.joints > 0 || other.weight.mass >= self.state.bodies[id].weight.mass
         };
         let (stride, mut footing) = (walk.with_y(0.0), walker.footing(pose, 2.0 * SKIN));
         match footing.filter(|_| walk.y <= 0.0 && state.ground.is_some()) {
@@ -126,8 +119,9 @@ impl World {
                 footing = walker.footing(pose, SKIN).filter(|_| !is_leaving);
             }
         }
-        let ground = footing.and_then(|footing| owner(&around.colliders[footing.collider]));
-        bumps.iter().for_each(|bump| self.shove(id, state.intent, bump, &around.colliders[bump.handle]));
+        let ground = footing.map(|footing| footing.collider.owner);
+        drop(around);
+        bumps.iter().for_each(|bump| self.shove(own, state.intent, bump));
         if pose.translation != start.translation && pose.translation.is_finite() {
             self.place_body(id, self.written_pose(id).append_translation(pose.translation - start.translation), false);
         }
@@ -147,23 +141,19 @@ impl World {
     }
 
     /// Walking into a dynamic body shares the character's momentum with it, along the ground.
-    fn shove(&mut self, id: EntityId, intent: Vector, bump: &CharacterCollision, collider: &Collider) {
-        let into = -Vector::new(bump.hit.normal1.x, 0.0, bump.hit.normal1.z);
-        let Some(other) =
-            Tag::of(collider).map(|tag| tag.owner).filter(|&other| self.state.bodies[other].kind == BodyKind::Dynamic)
-        else {
-            return;
-        };
-        if into.length() < 0.5 {
+    fn shove(&mut self, own: Tag, intent: Vector, bump: &Bump) {
+        let (into, other) = (-bump.normal.with_y(0.0), bump.collider.owner);
+        if self.state.bodies[other].kind != BodyKind::Dynamic || into.length() < 0.5 {
             return;
         }
         let into = into.normalize();
-        let closing = (intent - self.motion_of(&self.state.bodies[other])[0]).dot(into);
-        let [own_mass, other_mass] = [id, other].map(|id| self.state.bodies[id].weight.mass);
-        if closing > 0.0 {
-            let impulse = into * closing * own_mass * (other_mass / (own_mass + other_mass));
-            // It can only be refused for overflowing, and then there is nothing sensible to give.
-            self.body(other).apply_impulse(math::outward(impulse), None, Space::World).ok();
+        let speed = (intent - self.motion_of(&self.state.bodies[other])[0]).dot(into);
+        let [own_mass, other_mass] = [own.owner, other].map(|id| self.state.bodies[id].weight.mass);
+        let impulse = speed * own_mass * (other_mass / (own_mass + other_mass));
+        // It can only be refused for overflowing, and then there is nothing sensible to give.
+        if speed > 0.0 && self.body(other).apply_impulse(math::outward(into * impulse), None, Space::World).is_ok() {
+            let contact = FineContact { own, other: bump.collider, point: bump.point, normal: -into, impulse, speed };
+            self.engine.fine_contacts.extend([contact, contact.reversed()]);
         }
     }
 }

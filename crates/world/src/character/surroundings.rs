@@ -1,85 +1,108 @@
-//! The small world that one character's controller sees.
+//! The small world that one character sees, and its shape's sweeps through that.
 
-use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
-use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
-use rapier3d::parry::query::DefaultQueryDispatcher;
-use rapier3d::prelude::{Collider, ColliderBuilder, ColliderSet, QueryFilter, QueryPipeline, RigidBodySet};
+use rapier3d::parry::bounding_volume::Aabb;
+use rapier3d::parry::query::Ray;
+use rapier3d::prelude::Collider;
 
 use super::SKIN;
+use crate::engine::Tag;
+use crate::engine::collide::{self, Convex, Region, Solid, Tolerance, nearest, widen};
 use crate::entity::filed;
-use crate::math::Pose;
+use crate::math::{Pose, Vector};
 use crate::pose::Moment;
-use crate::query::Sieve;
-use crate::{EntityId, World};
+use crate::query::{Candidate, Sieve};
+use crate::{BodyKind, EntityId, World};
 
-/// In metres. A sweep over a box or triangle larger than this is too coarse to walk on.
-const LARGE: f32 = 20.0;
+/// In metres: the gap that it slides at. It stands a little higher, so that level ground is never in the way.
+pub(super) const SLIDING_GAP: f32 = 0.8 * SKIN;
+const SWEEP: Tolerance = Tolerance { touch: 1e-5, graze: 1e-4 };
 
-pub(super) struct Surroundings {
-    pub colliders: ColliderSet,
-    tree: Bvh,
-    no_bodies: RigidBodySet,
+/// Where the character's shape met something.
+#[derive(Clone, Copy)]
+pub(super) struct Bump {
+    pub collider: Tag,
+    pub point: Vector,
+    /// Towards the character.
+    pub normal: Vector,
+    /// How far it had moved, in metres.
+    pub distance: f32,
 }
 
-impl Surroundings {
-    pub fn new(world: &World, id: EntityId, own: &Collider, reach: Aabb) -> Self {
+#[derive(Clone, Copy)]
+struct Obstacle<'a> {
+    found: Candidate<'a>,
+    solid: Solid<'a>,
+    bounds: Aabb,
+    kind: BodyKind,
+}
+
+pub(super) struct Surroundings<'a> {
+    pub shape: Convex<'a>,
+    /// In the order of their tags.
+    obstacles: Vec<Obstacle<'a>>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn new(world: &'a World, id: EntityId, own: &'a Collider, reach: Aabb) -> Option<Self> {
         let ignored: Vec<_> = filed(&world.state.ignored, id).collect();
         let groups = Some(own.collision_groups());
         let sieve = Sieve { moment: Moment::Written, own_body: Some(id), ignore: &ignored, groups, ..Sieve::SOLID };
-        let mut near = Vec::new();
-        world.each_near(reach, &sieve, |candidate| near.push(candidate));
-        near.sort_unstable_by_key(|candidate| candidate.tag);
-        let mut colliders = ColliderSet::with_capacity(near.len());
-        for candidate in &near {
-            cut_to(reach, candidate.collider, candidate.pose, |piece| {
-                colliders.insert(piece.user_data(candidate.tag.pack()));
-            });
-        }
-        let bounds = colliders.iter().map(|(handle, collider)| {
-            (handle.into_raw_parts().0 as usize, collider.compute_aabb().loosened(2.0 * SKIN))
+        let mut obstacles = Vec::new();
+        world.each_near(reach, &sieve, |found| {
+            let (shape, kind) = (found.collider.shape(), world.state.bodies[found.tag.owner].kind);
+            obstacles.push(Obstacle { found, solid: Solid::of(shape), bounds: shape.compute_aabb(&found.pose), kind });
         });
-        Self { tree: Bvh::from_iter(BvhBuildStrategy::Binned, bounds), colliders, no_bodies: RigidBodySet::new() }
+        obstacles.sort_unstable_by_key(|obstacle| obstacle.found.tag);
+        Some(Self { shape: Convex::of(own.shape())?, obstacles })
     }
 
-    pub fn queries<'a>(&'a self, filter: QueryFilter<'a>) -> QueryPipeline<'a> {
-        QueryPipeline {
-            dispatcher: &DefaultQueryDispatcher,
-            bvh: &self.tree,
-            bodies: &self.no_bodies,
-            colliders: &self.colliders,
-            filter,
-        }
+    pub fn without(&self, owner: EntityId) -> Self {
+        let others = self.obstacles.iter().filter(|obstacle| obstacle.found.tag.owner != owner);
+        Self { shape: self.shape, obstacles: others.copied().collect() }
     }
-}
 
-/// Gives the collider whole or, if it has large faces, the pieces of it within `reach`.
-fn cut_to(reach: Aabb, collider: &Collider, pose: Pose, mut give: impl FnMut(ColliderBuilder)) {
-    let (shape, reach) = (collider.shape(), reach.transform_by(&pose.inverse()));
-    let is_large = |bounds: Aabb| bounds.extents().max_element() > LARGE;
-    let triangles: Vec<_> = shape
-        .as_trimesh()
-        .map(|mesh| {
-            let mut indices: Vec<_> = mesh.bvh().intersect_aabb(&reach).collect();
-            indices.sort_unstable();
-            indices.into_iter().map(|index| mesh.triangle(index)).collect()
-        })
-        .unwrap_or_default();
-    if shape.as_cuboid().is_some() && is_large(shape.compute_local_aabb()) {
-        if let Some(piece) = shape.compute_local_aabb().intersection(&reach) {
-            let half = piece.half_extents();
-            give(ColliderBuilder::cuboid(half.x, half.y, half.z).position(pose.prepend_translation(piece.center())));
-        }
-    } else if triangles.iter().any(|triangle| is_large(triangle.local_aabb())) {
-        for triangle in triangles {
-            let mut corners = triangle.vertices().to_vec();
-            reach.clip_polygon(&mut corners);
-            for side in corners.windows(2).skip(1) {
-                if (side[0] - corners[0]).cross(side[1] - corners[0]).length() > 1e-6 {
-                    give(ColliderBuilder::triangle(corners[0], side[0], side[1]).position(pose));
-                }
+    /// The first thing that the shape comes within `gap` of, moved by `travel`.
+    pub fn cast(&self, from: &Pose, travel: Vector, gap: f32) -> Option<Bump> {
+        let (shape, from) = (Solid::Convex(self.shape.grown(gap.into())), widen(from));
+        let (bounds, length, mut travel) = (shape.bounds(&from), travel.length(), travel.as_dvec3());
+        let region = Region::swept(bounds, bounds.map(|corner| corner + travel), 1e-3);
+        let (meets, mut first) = (region.test(), None::<Bump>);
+        for Obstacle { found, solid, .. } in self.obstacles.iter().filter(|obstacle| meets(&obstacle.bounds)) {
+            if let Some((share, gap)) = collide::cast(*solid, &widen(&found.pose), shape, &from, travel, SWEEP) {
+                // It does not creep further into what it already touches.
+                let share = if gap.distance < 0.0 { 0.0 } else { share };
+                let distance = share as f32 * first.map_or(length, |first| first.distance);
+                first = Some(Bump { collider: found.tag, point: gap.point.as_vec3(), normal: gap.normal.as_vec3(), distance });
+                travel *= share;
             }
         }
-    } else {
-        give(ColliderBuilder::new(collider.shared_shape().clone()).position(pose));
+        first
+    }
+
+    /// What is below a point within `depth`: the collider, its height there, and its normal.
+    pub fn ground_below(&self, from: Vector, depth: f32) -> Option<(Tag, f32, Vector)> {
+        let ray = Ray::new(from, Vector::NEG_Y);
+        let hits = self.obstacles.iter().filter_map(|obstacle| obstacle.found.ray_hit(&ray, depth));
+        let (tag, hit) = hits.min_by(|(_, a), (_, b)| a.distance.total_cmp(&b.distance))?;
+        Some((tag, hit.point.y, crate::math::inward(hit.normal)))
+    }
+
+    /// Steps out of what has moved into it. Dynamic bodies do not push it, and static ones have the last word.
+    pub fn free(&self, mut pose: Pose) -> Pose {
+        let shape = Solid::Convex(self.shape.grown(SLIDING_GAP.into()));
+        for _ in 0..4 {
+            let before = pose;
+            for kind in [BodyKind::Kinematic, BodyKind::Static] {
+                for Obstacle { found, solid, .. } in self.obstacles.iter().filter(|obstacle| obstacle.kind == kind) {
+                    if let Some(gap) = nearest(*solid, &widen(&found.pose), shape, &widen(&pose), -5.0 * SWEEP.graze) {
+                        pose.translation -= (gap.normal * gap.distance).as_vec3();
+                    }
+                }
+            }
+            if pose == before {
+                break;
+            }
+        }
+        pose
     }
 }

@@ -1,27 +1,25 @@
-//! Where a character's shape gets to among the colliders around it.
-//!
-//! Rapier's controller does the sliding. Steps are taken here, as up, forward and down, because its
-//! own lift a capsule all at once and let it climb well over the step height.
+//! Where a character's shape gets to among the colliders around it. A step is taken as up, forward and down.
 
 use lunge_scene::CharacterDesc;
-use rapier3d::control::{CharacterCollision, CharacterLength, KinematicCharacterController};
-use rapier3d::parry::query::{Ray, ShapeCastOptions};
-use rapier3d::prelude::{ColliderHandle, QueryPipeline, Shape};
 
 use super::SKIN;
+use super::surroundings::{Bump, Surroundings};
+use crate::engine::Tag;
+use crate::engine::collide::{DVec3, widen};
 use crate::math::{Pose, Vector};
 
+/// In metres: a probe up or down stops this far short, which the walls that it slides along are further off than.
+const PROBING_GAP: f32 = 0.5 * SKIN;
+
 pub(super) struct Walker<'a> {
-    pub queries: QueryPipeline<'a>,
-    pub shape: &'a dyn Shape,
+    pub around: &'a Surroundings<'a>,
     pub desc: CharacterDesc,
-    pub dt: f32,
 }
 
 /// Something walkable underfoot.
 #[derive(Clone, Copy)]
 pub(super) struct Footing {
-    pub collider: ColliderHandle,
+    pub collider: Tag,
     /// The world height of the point stood on.
     height: f32,
     /// Of the shape, standing there.
@@ -29,47 +27,50 @@ pub(super) struct Footing {
 }
 
 impl Walker<'_> {
-    /// Moves along whatever is in the way. A move of zero steps out of anything overlapping.
-    pub fn slide(&self, from: Pose, by: Vector, bumps: &mut Vec<CharacterCollision>) -> Pose {
-        let controller = KinematicCharacterController {
-            // Under the gap that it stands at, so that level ground is never in the way.
-            offset: CharacterLength::Absolute(0.8 * SKIN),
-            max_slope_climb_angle: self.desc.max_slope + 1e-3,
-            min_slope_slide_angle: self.desc.max_slope + 1e-3,
-            snap_to_ground: None,
-            ..KinematicCharacterController::default()
-        };
-        let moved = controller.move_shape(self.dt, &self.queries, self.shape, &from, by, |bump| bumps.push(bump));
-        from.append_translation(moved.translation)
+    pub fn is_walkable(&self, normal: Vector) -> bool {
+        normal.y >= libm::cosf(self.desc.max_slope) - 1e-3
+    }
+
+    /// The same for a line, given as a unit vector.
+    pub fn is_walkable_along(&self, direction: Vector) -> bool {
+        direction.y.abs() <= libm::sinf(self.desc.max_slope) + 1e-3
     }
 
     /// What the shape would stand on if lowered by at most `depth`, unless that is too steep.
     pub fn footing(&self, pose: Pose, depth: f32) -> Option<Footing> {
-        let walkable = |normal: Vector| normal.y >= libm::cosf(self.desc.max_slope) - 1e-3;
         let ray_down = |from: Vector, length: f32| {
-            let found = self.queries.cast_ray_and_get_normal(&Ray::new(from, Vector::NEG_Y), length, true);
-            found.filter(|(_, hit)| walkable(hit.normal)).map(|(collider, hit)| (collider, from.y - hit.time_of_impact))
+            self.around.ground_below(from, length).filter(|&(.., normal)| self.is_walkable(normal))
         };
-        let (collider, hit) = self.queries.cast_shape(&pose, Vector::NEG_Y, self.shape, sweep(depth + SKIN))?;
-        let mut pose = pose.append_translation(Vector::NEG_Y * (hit.time_of_impact - 0.5 * SKIN));
-        let bounds = self.shape.compute_aabb(&pose);
-        let outwards = Vector::new(hit.normal1.x, 0.0, hit.normal1.z).normalize_or_zero();
-        if walkable(hit.normal1) {
-            // A sweep over a large collider is off by millimetres, and a ray is not.
-            let sole = self.shape.as_support_map()?.support_point(&pose, Vector::NEG_Y);
-            let level = ray_down(sole + Vector::Y * SKIN, 3.0 * SKIN).filter(|_| hit.normal1.y > 0.999);
-            pose.translation.y += level.map_or(0.0, |(_, height)| (height + SKIN - sole.y).max(-0.4 * SKIN));
-            return Some(Footing { collider, height: hit.witness1.y, pose });
+        let bump = self.around.cast(&pose, Vector::NEG_Y * (depth + SKIN), PROBING_GAP)?;
+        let touching = pose.append_translation(Vector::NEG_Y * bump.distance);
+        let mut pose = touching.append_translation(Vector::Y * (SKIN - PROBING_GAP));
+        if self.is_walkable(bump.normal) {
+            return Some(Footing { collider: bump.collider, height: bump.point.y, pose });
         }
         // On the edge of a step the touch is slanted, but the surface just beyond it is not.
-        if let Some((collider, height)) = ray_down(hit.witness1 - outwards * SKIN + Vector::Y * 2.0 * SKIN, 4.0 * SKIN)
-        {
+        let beyond = bump.point - bump.normal.with_y(0.0).normalize_or_zero() * SKIN;
+        if let Some((collider, height, _)) = ray_down(beyond + Vector::Y * 2.0 * SKIN, 4.0 * SKIN) {
             return Some(Footing { collider, height, pose });
         }
         // At the foot of a steep slope it touches that first, with the ground just below.
-        let (collider, height) = ray_down(bounds.center(), bounds.half_extents().y + 4.0 * SKIN)?;
-        pose.translation.y += (height + SKIN - bounds.mins.y).clamp(-0.4 * SKIN, 0.0);
-        Some(Footing { collider, height, pose })
+        let [least, most] = self.around.shape.at(&widen(&pose)).bounds().map(DVec3::as_vec3);
+        if let Some((collider, height, _)) = ray_down((least + most) / 2.0, (most.y - least.y) / 2.0 + 4.0 * SKIN) {
+            pose.translation.y += (height + SKIN - least.y).clamp(-0.4 * SKIN, 0.0);
+            return Some(Footing { collider, height, pose });
+        }
+        self.footing_in_gully(touching, &bump)
+    }
+
+    /// Between two steep slopes that it cannot slide down, it stands on their crease.
+    fn footing_in_gully(&self, touching: Pose, slope: &Bump) -> Option<Footing> {
+        let downhill = Vector::NEG_Y.reject_from_normalized(slope.normal).try_normalize()?;
+        let other = self.around.cast(&touching, downhill * 2.0 * SKIN, PROBING_GAP)?;
+        let crease = slope.normal.cross(other.normal).try_normalize()?;
+        let is_wedged = slope.normal.cross(crease).y * other.normal.cross(crease).y <= 0.0;
+        let lift = ((SKIN - PROBING_GAP) * 2.0 / (slope.normal.y + other.normal.y)).clamp(0.0, 4.0 * SKIN);
+        let pose = touching.append_translation(downhill * other.distance + Vector::Y * lift);
+        let height = slope.point.y.min(other.point.y);
+        (is_wedged && self.is_walkable_along(crease)).then_some(Footing { collider: slope.collider, height, pose })
     }
 
     /// Walks level by `stride` from `footing`, keeping its feet on slopes and steps. The footing is `None` past an edge.
@@ -77,8 +78,8 @@ impl Walker<'_> {
         &self,
         footing: Footing,
         stride: Vector,
-        may_step_on: impl Fn(ColliderHandle) -> bool,
-        bumps: &mut Vec<CharacterCollision>,
+        may_step_on: impl Fn(Tag) -> bool,
+        bumps: &mut Vec<Bump>,
     ) -> (Pose, Option<Footing>) {
         let from = footing.pose;
         let climb = self.desc.step_height;
@@ -87,8 +88,8 @@ impl Walker<'_> {
         let earlier_bumps = bumps.len();
         let slid = self.slide(from, stride, bumps);
         if progress(slid) < 0.999 {
-            let ceiling = self.queries.cast_shape(&from, Vector::Y, self.shape, sweep(climb + SKIN));
-            let rise = ceiling.map_or(climb + SKIN, |(_, hit)| (hit.time_of_impact - SKIN).max(0.0));
+            let ceiling = self.around.cast(&from, Vector::Y * (climb + SKIN), PROBING_GAP);
+            let rise = ceiling.map_or(climb + SKIN, |bump| (bump.distance - SKIN).max(0.0));
             let mut higher_bumps = Vec::new();
             let over = self.slide(from.append_translation(Vector::Y * rise), stride, &mut higher_bumps);
             if progress(over) > progress(slid) + 0.01
@@ -104,15 +105,5 @@ impl Walker<'_> {
         }
         let landing = self.footing(slid, reach + SKIN);
         (landing.map_or(slid, |landing| landing.pose), landing)
-    }
-}
-
-/// Stops half a skin short, which the walls that it slides along are further off than.
-fn sweep(length: f32) -> ShapeCastOptions {
-    ShapeCastOptions {
-        max_time_of_impact: length,
-        target_distance: 0.5 * SKIN,
-        stop_at_penetration: false,
-        compute_impact_geometry_on_penetration: true,
     }
 }

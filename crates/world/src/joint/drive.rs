@@ -12,9 +12,7 @@ pub(super) const MOTOR_RESPONSE: f32 = 1e6;
 
 impl World {
     pub(crate) fn drive_joints(&mut self) {
-        if std::mem::take(&mut self.engine.assemblies_stale) {
-            self.choose_substeps();
-        }
+        self.choose_substeps();
         self.weigh_servo_loads();
         let mut joints = std::mem::take(&mut self.state.joints);
         for (&id, joint) in joints.iter_mut().filter(|(_, joint)| !joint.broken) {

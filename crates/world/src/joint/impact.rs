@@ -7,6 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::JointState;
+use crate::engine::Tag;
 use crate::entity::filed;
 use crate::math::{self, Vector};
 use crate::{BodyKind, EntityId, World};
@@ -40,10 +41,6 @@ impl World {
                 .is_some_and(|desc| desc.break_force.or(desc.break_torque).is_some())
         };
         self.state.joints.iter().filter(move |(id, joint)| !joint.broken && breakable(**id)).map(|(_, joint)| joint)
-    }
-
-    pub(crate) fn has_breakable_joints(&self) -> bool {
-        self.breakable_joints().next().is_some()
     }
 
     /// For joints in breakable assemblies, the least mean force and torque that they can have borne.
@@ -106,7 +103,7 @@ impl World {
             doubt: [0.0, spin.cross(momentum_of(spin)).length() * dt],
         };
         for &own in body.colliders() {
-            for pair in self.engine.narrow_phase.contact_pairs_with(own) {
+            for pair in self.engine.narrow_phase.contact_pairs_with(own).filter(|pair| self.engine.stands(pair)) {
                 for manifold in
                     pair.solver_manifolds().iter().filter(|manifold| !manifold.data.solver_contacts.is_empty())
                 {
@@ -124,6 +121,14 @@ impl World {
                     }
                 }
             }
+        }
+        for contact in self.engine.fine_contacts_of(id) {
+            let (impulse, arm) = (contact.normal * contact.impulse, contact.point - given.about);
+            let friction = |tag: Tag| self.state.entities.get(tag.part).map_or(0.0, |part| part.desc.colliders[tag.index as usize].friction);
+            let friction = (friction(contact.own) * friction(contact.other)).sqrt() * contact.impulse;
+            given.linear -= impulse;
+            given.angular -= arm.cross(impulse);
+            given.doubt = [given.doubt[0] + friction, given.doubt[1] + friction * arm.length()];
         }
         Some(given)
     }

@@ -3,15 +3,19 @@
 mod assembly;
 mod drive;
 mod impact;
+mod jump;
 mod reaction;
 mod servo;
 mod slender;
+mod substeps;
 mod winch;
 
 use lunge_scene::{JointDesc, JointKind, Motor, Problem, Reference};
 use rapier3d::prelude::ImpulseJointHandle;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::jump::Jump;
+pub(crate) use self::substeps::Assembly;
 use crate::math::{self, Pose, Vector, stored_pose};
 use crate::pose::Moment;
 use crate::{EntityId, Error, ErrorCode, Result, Vec3, World};
@@ -51,6 +55,9 @@ pub(crate) struct JointState {
     push: f32,
     force: f32,
     torque: f32,
+    /// The steady part of that force on `a`, in world axes.
+    #[serde(default)]
+    pull: Vector,
     /// Rapier's joint is missing, or no longer says what this does.
     pub stale: bool,
     /// Of its assembly, extra ones included.
@@ -67,6 +74,11 @@ impl JointState {
 
     pub fn bodies(&self) -> impl Iterator<Item = EntityId> + use<> {
         [self.a.body, self.b.body].into_iter().flatten()
+    }
+
+    /// The force that it put on one of its bodies as the last step ended.
+    pub fn pull_on(&self, body: EntityId) -> Vector {
+        if self.a.body == Some(body) { self.pull } else { -self.pull }
     }
 
     /// What the hash covers: all but the bookkeeping towards rapier.
@@ -254,6 +266,7 @@ impl World {
             push: 0.0,
             force: 0.0,
             torque: 0.0,
+            pull: Vector::ZERO,
             stale: true,
             substeps: self.state.meta.substeps as u32,
             handle: None,
@@ -316,13 +329,23 @@ impl World {
         }
     }
 
-    /// The hinge's angle, plus the whole turns that bring it nearest to `guess`.
+    /// How far a hinge or slider is past its limits, in radians or metres; negative within them.
+    pub(crate) fn overshoot(&self, id: EntityId) -> f32 {
+        let (Some(joint), Some([min, max])) = (self.state.joints.get(&id), self.limits_of(id)) else { return f32::MIN };
+        let position = match joint.kind {
+            JointKind::Hinge => self.hinge_angle_near(joint, (min + max) / 2.0),
+            _ => self.joint_position(joint),
+        };
+        (min - position).max(position - max)
+    }
+
+    fn limits_of(&self, id: EntityId) -> Option<[f32; 2]> {
+        self.state.entities.get(id)?.desc.joint.as_ref()?.limits
+    }
+
     fn hinge_angle_near(&self, joint: &JointState, guess: f32) -> f32 {
-        use std::f32::consts::TAU;
         let [a, b] = self.joint_frames(joint);
-        let relative = b.rotation.inverse() * a.rotation;
-        let angle = 2.0 * libm::atan2f(relative.x, relative.w);
-        angle + ((guess - angle) / TAU).round() * TAU
+        twist_near(b.rotation.inverse() * a.rotation, guess)
     }
 
     fn joint_speed(&self, joint: &JointState) -> f32 {
@@ -339,4 +362,11 @@ impl World {
             JointKind::Fixed => 0.0,
         }
     }
+}
+
+/// A rotation's angle about X, plus the whole turns that bring it nearest to `guess`.
+fn twist_near(rotation: math::Rotation, guess: f32) -> f32 {
+    use std::f32::consts::TAU;
+    let angle = 2.0 * libm::atan2f(rotation.x, rotation.w);
+    angle + ((guess - angle) / TAU).round() * TAU
 }

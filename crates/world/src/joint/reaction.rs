@@ -39,15 +39,19 @@ impl World {
         let mut overloaded = Vec::new();
         for (&id, joint) in joints.iter_mut().filter(|(_, joint)| !joint.broken) {
             if joint.kind == JointKind::Hinge {
-                joint.angle = self.hinge_angle_near(joint, joint.angle + self.joint_speed(joint) * self.dt());
+                // Limits span less than a turn, so they tell which turn it is in.
+                let turned_on = || joint.angle + self.joint_speed(joint) * self.dt();
+                let guess = self.limits_of(id).map_or_else(turned_on, |[min, max]| (min + max) / 2.0);
+                joint.angle = self.hinge_angle_near(joint, guess);
             }
             let engine_joint = joint.handle.and_then(|handle| self.engine.joints.get(handle));
             let Some(engine_joint) = engine_joint.filter(|_| joint.bodies().any(|body| self.is_awake(body))) else {
                 continue;
             };
             let substeps = joint.bodies().filter_map(|body| raised.get(&body).copied()).fold(joint.substeps, u32::max);
-            let [force, torque] =
-                self.last_substep_impulses(joint, engine_joint).map(|impulse| impulse * substeps as f32 / self.dt());
+            let ((impulse, turning), rate) = (self.last_substep_impulses(joint, engine_joint), substeps as f32 / self.dt());
+            joint.pull = impulse * rate;
+            let (force, torque) = (joint.pull.length(), turning * rate);
             let [hit_force, hit_torque] = impacts.get(&id).copied().unwrap_or_default();
             (joint.force, joint.torque) = (force.max(hit_force), torque.max(hit_torque));
             let exceeds = |load: f32, limit: Option<f32>| limit.is_some_and(|limit| load > limit);
@@ -63,14 +67,14 @@ impl World {
         overloaded.into_iter().for_each(|id| self.break_joint(id));
     }
 
-    /// The magnitudes of the linear impulse, and of the angular one about the anchor.
+    /// The linear impulse on `a`, and the magnitude of the angular one about the anchor.
     ///
     /// Rapier reports impulses along rows that it made orthogonal to each other, so the same rows
     /// are built here, in its order, to get back to a force and a torque.
-    fn last_substep_impulses(&self, joint: &JointState, engine_joint: &ImpulseJoint) -> [f32; 2] {
+    fn last_substep_impulses(&self, joint: &JointState, engine_joint: &ImpulseJoint) -> (Vector, f32) {
         let data = &engine_joint.data;
         if matches!(joint.kind, JointKind::Rope | JointKind::Spring) {
-            return [(data.limits[0].impulse + data.motors[0].impulse).abs(), 0.0];
+            return (-self.joint_axis(joint) * (data.limits[0].impulse + data.motors[0].impulse), 0.0);
         }
         let [a, b]: [Pose; 2] = self.joint_frames(joint);
         let bodies = [engine_joint.body1(), engine_joint.body2()].map(|handle| &self.engine.bodies[handle]);
@@ -99,6 +103,6 @@ impl World {
             earlier.push((row, if size > 1e-20 { 1.0 / size } else { 0.0 }));
             total = total.plus(row, impulse);
         }
-        [total.push.length(), (total.turn[1] - arms[1].cross(total.push)).length()]
+        (-total.push, (total.turn[1] - arms[1].cross(total.push)).length())
     }
 }

@@ -5,6 +5,8 @@
 //! cannot twist a link, its least moment of inertia has no part in how it swings, so for the step alone
 //! that moment is raised to the next one, and the torque about that axis with it.
 
+use std::collections::BTreeSet;
+
 use lunge_scene::JointKind;
 
 use crate::entity::filed;
@@ -21,7 +23,7 @@ impl World {
     }
 
     /// Whether the body is slender, and held only at points on its long axis.
-    pub(super) fn is_slender_link(&self, id: EntityId) -> bool {
+    fn is_slender_link(&self, id: EntityId) -> bool {
         let (weight, (axis, inertia)) = (&self.state.bodies[id].weight, self.thickened(id));
         let cannot_twist = |joint: EntityId| {
             let joint = &self.state.joints[&joint];
@@ -33,6 +35,18 @@ impl World {
         inertia.min_element() > 1.2 * weight.inertia.min_element()
             && !self.state.wheels.contains_key(&id)
             && filed(&self.state.lookup.joints, id).all(cannot_twist)
+    }
+
+    /// Marks one end of one joint on each slender link of an assembly.
+    pub(super) fn mark_slender_links(&mut self, bodies: &[EntityId], joints: &BTreeSet<EntityId>) {
+        let mut slender: BTreeSet<_> =
+            bodies.iter().copied().filter(|&id| joints.len() > 1 && self.is_slender_link(id)).collect();
+        for id in joints {
+            let Some(joint) = self.state.joints.get_mut(id) else { continue };
+            for end in [&mut joint.a, &mut joint.b] {
+                end.is_slender = end.body.is_some_and(|body| slender.remove(&body));
+            }
+        }
     }
 
     fn slender_links(&self) -> impl Iterator<Item = EntityId> {

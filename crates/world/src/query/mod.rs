@@ -6,16 +6,20 @@ use std::cell::Cell;
 
 use lunge_scene::ColliderDesc;
 use rapier3d::parry::bounding_volume::Aabb;
-use rapier3d::parry::query::{Ray, RayCast, ShapeCastHit, ShapeCastOptions, cast_shapes, contact, intersection_test};
+use rapier3d::parry::query::{Ray, RayCast};
 use rapier3d::prelude::{Shape, SharedShape};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use candidates::{Candidate, FreshTree, Sieve};
 
 use crate::engine::Tag;
+use crate::engine::collide::{self, DVec3, Solid, Tolerance, cast, gap_between, widen};
 use crate::math::{self, Pose, Vector, outward};
 use crate::pose::Moment;
 use crate::{EntityId, Error, Result, Vec3, World};
+
+/// A cast that only slides along a surface does not hit it.
+const CAST: Tolerance = Tolerance { touch: 1e-6, graze: 1e-5 };
 
 /// Where a ray or a shape met a collider.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,41 +109,22 @@ fn ray(origin: Vec3, direction: Vec3, max_distance: f32) -> Result<(Ray, f32)> {
 
 /// A convex shape that contains the origin answers zero, and is skipped.
 #[inline(always)]
-fn ray_distance(candidate: &Candidate, ray: &Ray, reach: f32) -> Option<f32> {
-    candidate.collider.shape().cast_ray(&candidate.pose, ray, reach, true).filter(|&distance| distance > 0.0)
+fn ray_distance(candidate: &Candidate, ray: &Ray, reach: f32) -> Option<(f32, Option<Vector>)> {
+    collide::cast_ray(candidate.collider.shape(), &candidate.pose, ray, reach).filter(|&(distance, _)| distance > 0.0)
 }
 
-fn ray_hit(candidate: &Candidate, ray: &Ray, distance: f32) -> Hit {
-    let found = candidate.collider.shape().cast_ray_and_get_normal(&candidate.pose, ray, distance * 1.001 + 1e-3, true);
-    let normal = found.and_then(|found| found.normal.try_normalize()).unwrap_or(-ray.dir);
+fn ray_hit(candidate: &Candidate, ray: &Ray, (distance, normal): (f32, Option<Vector>)) -> Hit {
+    let (shape, beyond) = (candidate.collider.shape(), distance * 1.001 + 1e-3);
+    let normal = normal.or_else(|| Some(shape.cast_ray_and_get_normal(&candidate.pose, ray, beyond, true)?.normal));
+    let normal = normal.and_then(Vector::try_normalize).unwrap_or(-ray.dir);
     hit(candidate.tag, ray.point_at(distance), if normal.dot(ray.dir) > 0.0 { -normal } else { normal }, distance)
 }
 
-/// The sweep's tolerance grows with the size of the shapes, so against a large convex one it stops
-/// centimetres early, or hits what it only passes. This closes the gap that is left, or finds the miss.
-fn confirmed(
-    mut found: ShapeCastHit,
-    fixed: (&Pose, &dyn Shape),
-    moving: (&Pose, &dyn Shape),
-    direction: Vector,
-    reach: f32,
-) -> Option<ShapeCastHit> {
-    for _ in 0..if fixed.1.is_convex() { 16 } else { 0 } {
-        let at = moving.0.append_translation(direction * found.time_of_impact);
-        let Ok(Some(near)) = contact(fixed.0, fixed.1, &at, moving.1, 1.0) else { break };
-        if near.dist < 1e-3 {
-            break;
-        }
-        let closing = -near.normal1.dot(direction);
-        found.time_of_impact += near.dist / closing;
-        if closing <= 0.0 || found.time_of_impact > reach {
-            return None;
-        }
-        let slid = direction.reject_from_normalized(near.normal1) * (near.dist / closing);
-        found.witness1 = fixed.0.inverse_transform_point(near.point1 + slid);
-        found.normal1 = fixed.0.inverse_transform_vector(near.normal1);
+impl Candidate<'_> {
+    /// Where a unit ray meets it within `reach`.
+    pub fn ray_hit(&self, ray: &Ray, reach: f32) -> Option<(Tag, Hit)> {
+        ray_distance(self, ray, reach).map(|found| (self.tag, ray_hit(self, ray, found)))
     }
-    Some(found)
 }
 
 fn hit(tag: Tag, point: Vector, normal: Vector, distance: f32) -> Hit {
@@ -171,7 +156,9 @@ impl World {
         let (ray, reach) = ray(origin, direction, max_distance)?;
         let nearest = Cell::new(f32::MAX);
         self.along_ray(&ray, reach, &self.sieve(filter), |candidate| {
-            ray_distance(&candidate, &ray, reach).inspect(|&distance| nearest.set(nearest.get().min(distance)))
+            let (distance, _) = ray_distance(&candidate, &ray, reach)?;
+            nearest.set(nearest.get().min(distance));
+            Some(distance)
         });
         Ok(Some(nearest.get()).filter(|&distance| distance < f32::MAX))
     }
@@ -189,12 +176,7 @@ impl World {
         self.each_candidate(
             &self.sieve(filter),
             |bounds| bounds.intersects_local_ray(&ray, reach),
-            |candidate| {
-                hits.extend(
-                    ray_distance(&candidate, &ray, reach)
-                        .map(|distance| (candidate.tag, ray_hit(&candidate, &ray, distance))),
-                );
-            },
+            |candidate| hits.extend(candidate.ray_hit(&ray, reach)),
         );
         hits.sort_by(|a, b| a.1.distance.total_cmp(&b.1.distance).then(a.0.cmp(&b.0)));
         Ok(hits.into_iter().map(|(_, hit)| hit).collect())
@@ -215,22 +197,21 @@ impl World {
         let center_ray = Ray::new(bounds.center(), ray.dir);
         let reaches =
             |node: Aabb| node.add_half_extents(bounds.half_extents()).intersects_local_ray(&center_ray, reach);
+        let (own, start) = (Solid::of(&*shape.shape), widen(&start));
         let mut nearest: Option<(Tag, Hit)> = None;
         self.each_candidate(&self.sieve(filter), reaches, |Candidate { collider, tag, pose }| {
             self.add_work(16);
-            let other = collider.shape();
-            let options =
-                ShapeCastOptions { stop_at_penetration: false, ..ShapeCastOptions::with_max_time_of_impact(reach) };
-            let Ok(Some(found)) = cast_shapes(&pose, Vector::ZERO, other, &start, ray.dir, &*shape.shape, options)
-            else {
+            let (other, other_pose) = (Solid::of(collider.shape()), widen(&pose));
+            // No further than it can be, which keeps shares of the travel precise.
+            let beyond = other.radius_about(other_pose.inverse_transform_point(start.translation));
+            let reach = f64::from(reach).min(beyond + own.radius_about(DVec3::ZERO));
+            let Some((share, gap)) = cast(other, &other_pose, own, &start, ray.dir.as_dvec3() * reach, CAST) else {
                 return;
             };
-            let Some(found) = confirmed(found, (&pose, other), (&start, &*shape.shape), ray.dir, reach) else { return };
-            let is_nearer =
-                nearest.is_none_or(|(best_tag, best)| (found.time_of_impact, tag) < (best.distance, best_tag));
-            if is_nearer && !(other.is_convex() && other.contains_point(&pose, ray.origin)) {
-                nearest =
-                    Some((tag, hit(tag, pose * found.witness1, pose.rotation * found.normal1, found.time_of_impact)));
+            let distance = (share * reach) as f32;
+            let is_nearer = nearest.is_none_or(|(best_tag, best)| (distance, tag) < (best.distance, best_tag));
+            if is_nearer && !(collider.shape().is_convex() && collider.shape().contains_point(&pose, ray.origin)) {
+                nearest = Some((tag, hit(tag, gap.point.as_vec3(), gap.normal.as_vec3(), distance)));
             }
         });
         Ok(nearest.map(|(_, hit)| hit))
@@ -249,9 +230,7 @@ impl World {
     pub(crate) fn each_overlap(&self, shape: &dyn Shape, pose: &Pose, sieve: &Sieve, mut visit: impl FnMut(Candidate)) {
         self.each_near(shape.compute_aabb(pose), sieve, |candidate| {
             self.add_work(4);
-            if intersection_test(pose, shape, &candidate.pose, candidate.collider.shape())
-                .is_ok_and(|test| test.intersecting)
-            {
+            if gap_between(candidate.collider.shape(), &candidate.pose, shape, pose, 0.0).is_some() {
                 visit(candidate);
             }
         });
@@ -259,21 +238,17 @@ impl World {
 
     /// The nearest hit, and the friction of what it met.
     pub(crate) fn cast_ray(&self, ray: &Ray, reach: f32, sieve: &Sieve) -> Option<(Hit, f32)> {
-        let (distance, candidate) = self.nearest_on_ray(ray, reach, sieve)?;
-        Some((ray_hit(&candidate, ray, distance), candidate.collider.friction()))
-    }
-
-    /// Ties go to the oldest entity, so the shape of the trees never shows.
-    fn nearest_on_ray(&self, ray: &Ray, reach: f32, sieve: &Sieve) -> Option<(f32, Candidate<'_>)> {
-        let nearest: Cell<Option<(f32, Candidate)>> = Cell::new(None);
+        let nearest: Cell<Option<(f32, Option<Vector>, Candidate)>> = Cell::new(None);
         self.along_ray(ray, reach, sieve, |candidate| {
-            let distance = ray_distance(&candidate, ray, reach)?;
-            if nearest.get().is_none_or(|(best, other)| (distance, candidate.tag) < (best, other.tag)) {
-                nearest.set(Some((distance, candidate)));
+            let (distance, normal) = ray_distance(&candidate, ray, reach)?;
+            // Ties go to the oldest entity, so the shape of the trees never shows.
+            if nearest.get().is_none_or(|(best, _, other)| (distance, candidate.tag) < (best, other.tag)) {
+                nearest.set(Some((distance, normal, candidate)));
             }
             Some(distance)
         });
-        nearest.get()
+        let (distance, normal, candidate) = nearest.get()?;
+        Some((ray_hit(&candidate, ray, (distance, normal)), candidate.collider.friction()))
     }
 
     #[inline(always)]

@@ -1,0 +1,50 @@
+//! Moving a character along whatever is in its way.
+
+use smallvec::SmallVec;
+
+use super::surroundings::{Bump, SLIDING_GAP};
+use super::walk::Walker;
+use crate::math::{Pose, Vector};
+
+const MOST_BUMPS: usize = 6;
+
+impl Walker<'_> {
+    pub fn slide(&self, mut pose: Pose, by: Vector, bumps: &mut Vec<Bump>) -> Pose {
+        let (mut wanted, mut travel, mut planes) = (by, by, SmallVec::<[Vector; MOST_BUMPS]>::new());
+        while travel.length() > 1e-6 && planes.len() < MOST_BUMPS {
+            let Some(bump) = self.around.cast(&pose, travel, SLIDING_GAP) else {
+                return pose.append_translation(travel);
+            };
+            let share = (bump.distance / travel.length()).min(1.0);
+            pose.translation += travel * share;
+            wanted *= 1.0 - share;
+            bumps.push(bump);
+            planes.push(bump.normal);
+            if self.is_walkable(bump.normal) {
+                wanted.y = wanted.y.max(0.0);
+            }
+            travel = self.along(wanted, &planes);
+        }
+        pose
+    }
+
+    /// The most of `wanted` that enters none of the planes: along one of them, along the crease of two, or nothing.
+    fn along(&self, wanted: Vector, planes: &[Vector]) -> Vector {
+        let on_plane = |&normal: &Vector| {
+            let slid = wanted - normal * wanted.dot(normal).min(0.0);
+            if self.is_walkable(normal) || slid.y <= wanted.y.max(0.0) {
+                return slid;
+            }
+            // A slope that is too steep to climb is a wall.
+            let wall = normal.with_y(0.0).normalize_or_zero();
+            let rising = wanted.with_y(wanted.y.max(0.0));
+            rising - wall * (rising.dot(normal) / wall.dot(normal)).min(0.0)
+        };
+        let Some((newest, older)) = planes.split_last() else { return wanted };
+        let creases = older.iter().filter_map(|other| newest.cross(*other).try_normalize());
+        let in_creases = creases.map(|crease| wanted.project_onto_normalized(crease));
+        let climbable = |travel: &Vector| travel.y <= wanted.y.max(0.0) || self.is_walkable_along(travel.normalize());
+        let is_clear = |travel: &Vector| planes.iter().all(|normal| travel.dot(*normal) >= -1e-4 * travel.length());
+        std::iter::once(on_plane(newest)).chain(in_creases.filter(climbable)).find(is_clear).unwrap_or_default()
+    }
+}

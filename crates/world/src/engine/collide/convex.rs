@@ -1,0 +1,321 @@
+//! A convex shape at a pose: its extreme points, its faces, and the nearest point of it.
+
+use rapier3d::parry::shape::{ConvexPolyhedron, Shape, TypedShape};
+use smallvec::{SmallVec, smallvec};
+
+use super::{DMat3, DPose3, DVec3, gjk};
+
+/// Corners in order round a face; two for an edge, and one for a point.
+pub(super) type Polygon = SmallVec<[DVec3; 12]>;
+
+/// A cylinder's cap is taken as a polygon with this many corners: cosine and sine of each.
+const RIM: [(f64, f64); 8] = {
+    const D: f64 = std::f64::consts::FRAC_1_SQRT_2;
+    [(1.0, 0.0), (D, D), (0.0, 1.0), (-D, D), (-1.0, 0.0), (-D, -D), (0.0, -1.0), (D, -D)]
+};
+/// A cap that tilts less than this, in radians, keeps the same corners from step to step.
+const LEVEL_CAP: f64 = 2e-3;
+
+#[derive(Clone, Copy)]
+pub(super) enum Core<'a> {
+    Point,
+    /// Half its length, along Y.
+    Segment(f64),
+    /// Half extents.
+    Box(DVec3),
+    Cylinder {
+        half_height: f64,
+        radius: f64,
+    },
+    Hull(&'a ConvexPolyhedron),
+    /// Its corners, already placed.
+    Triangle([DVec3; 3]),
+}
+
+/// A core grown by `rounding`: a ball is a point, and a capsule a segment.
+#[derive(Clone, Copy)]
+pub(crate) struct Convex<'a> {
+    pub(super) core: Core<'a>,
+    pub(super) rounding: f64,
+    axes: DMat3,
+    origin: DVec3,
+    /// Inside it. It decides on which side of a thin thing the shape is.
+    pub center: DVec3,
+    /// Half its least extent.
+    pub thickness: f64,
+}
+
+/// The point of a surface that is nearest to another.
+pub(super) struct Projection {
+    pub point: DVec3,
+    pub outward: DVec3,
+    /// Negative inside.
+    pub distance: f64,
+}
+
+impl<'a> Convex<'a> {
+    /// The shape in its own frame; `None` for a mesh or heightfield.
+    #[inline]
+    pub fn of(shape: &'a dyn Shape) -> Option<Self> {
+        let (core, rounding, thickness) = match shape.as_typed_shape() {
+            TypedShape::Ball(ball) => (Core::Point, ball.radius, ball.radius),
+            TypedShape::Capsule(capsule) => (Core::Segment(capsule.segment.b.y.into()), capsule.radius, capsule.radius),
+            TypedShape::Cuboid(cuboid) => {
+                (Core::Box(cuboid.half_extents.as_dvec3()), 0.0, cuboid.half_extents.min_element())
+            }
+            TypedShape::Cylinder(cylinder) => (
+                Core::Cylinder { half_height: cylinder.half_height.into(), radius: cylinder.radius.into() },
+                0.0,
+                cylinder.half_height.min(cylinder.radius),
+            ),
+            TypedShape::ConvexPolyhedron(hull) => return Some(Self::hull(hull)),
+            _ => return None,
+        };
+        Some(Self::new(core, rounding.into(), DVec3::ZERO, thickness.into()))
+    }
+
+    #[inline]
+    fn new(core: Core<'a>, rounding: f64, center: DVec3, thickness: f64) -> Self {
+        Self { core, rounding, axes: DMat3::IDENTITY, origin: DVec3::ZERO, center, thickness }
+    }
+
+    fn hull(hull: &'a ConvexPolyhedron) -> Self {
+        let center = hull.points().iter().map(|point| point.as_dvec3()).sum::<DVec3>() / hull.points().len() as f64;
+        let thickness = hull_planes(hull, center).map(|(_, height)| -height).fold(f64::MAX, f64::min);
+        Self::new(Core::Hull(hull), 0.0, center, thickness.max(0.0))
+    }
+
+    pub fn ball(radius: f64) -> Self {
+        Self::new(Core::Point, radius, DVec3::ZERO, radius)
+    }
+
+    #[inline]
+    pub(super) fn triangle(corners: [DVec3; 3]) -> Self {
+        Self::new(Core::Triangle(corners), 0.0, (corners[0] + corners[1] + corners[2]) * (1.0 / 3.0), 0.0)
+    }
+
+    /// Takes a shape that is in its own frame to `pose`.
+    #[inline]
+    pub fn at(&self, pose: &DPose3) -> Self {
+        let (axes, origin) = (DMat3::from_quat(pose.rotation), pose.translation);
+        let core = match self.core {
+            Core::Triangle(corners) => Core::Triangle(corners.map(|corner| origin + axes * corner)),
+            core => core,
+        };
+        Self { core, axes, origin, center: origin + axes * self.center, ..*self }
+    }
+
+    /// With a skin of this many metres all round.
+    pub fn grown(&self, skin: f64) -> Self {
+        Self { rounding: self.rounding + skin, ..*self }
+    }
+
+    pub fn is_ball(&self) -> bool {
+        matches!(self.core, Core::Point)
+    }
+
+    /// The axis about which it can turn without moving its surface.
+    pub fn axle(&self) -> Option<DVec3> {
+        matches!(self.core, Core::Segment(_) | Core::Cylinder { .. }).then_some(self.axes.y_axis)
+    }
+
+    #[inline]
+    fn to_local(&self, direction: DVec3) -> DVec3 {
+        self.axes.mul_transpose_vec3(direction)
+    }
+
+    /// The point of the core that is farthest along `direction`.
+    #[inline]
+    pub fn support(&self, direction: DVec3) -> DVec3 {
+        let local = match self.core {
+            Core::Point => return self.origin,
+            Core::Triangle([a, b, c]) => {
+                let farther = |a: DVec3, b: DVec3| if b.dot(direction) > a.dot(direction) { b } else { a };
+                return farther(farther(a, b), c);
+            }
+            Core::Segment(half) => return self.origin + self.axes.y_axis * half.copysign(self.axes.y_axis.dot(direction)),
+            Core::Box(half) => half.copysign(self.to_local(direction)),
+            Core::Cylinder { half_height, radius } => {
+                let local = self.to_local(direction);
+                (local.with_y(0.0).normalize_or_zero() * radius).with_y(half_height.copysign(local.y))
+            }
+            Core::Hull(hull) => hull.points()[farthest_vertex(hull, self.to_local(direction))].as_dvec3(),
+        };
+        self.origin + self.axes * local
+    }
+
+    /// How far its surface reaches along a unit direction.
+    #[inline]
+    pub fn reach(&self, direction: DVec3) -> f64 {
+        self.support(direction).dot(direction) + self.rounding
+    }
+
+    /// The gap to `other` along a unit axis that points towards it. The true gap is never less.
+    #[inline]
+    pub(super) fn separation(&self, other: &Convex, axis: DVec3) -> f64 {
+        -other.reach(-axis) - self.reach(axis)
+    }
+
+    /// The least and greatest corner of its bounds.
+    #[inline]
+    pub fn bounds(&self) -> [DVec3; 2] {
+        let half = match self.core {
+            Core::Point => DVec3::ZERO,
+            Core::Segment(half) => self.axes.y_axis.abs() * half,
+            Core::Box(half) => self.axes.abs() * half,
+            Core::Triangle([a, b, c]) => return [a.min(b).min(c), a.max(b).max(c)],
+            Core::Cylinder { half_height, radius } => {
+                let axis = self.axes.y_axis;
+                axis.abs() * half_height + (1.0 - axis * axis).max(DVec3::ZERO).map(f64::sqrt) * radius
+            }
+            Core::Hull(hull) => {
+                let points = hull.points().iter().map(|point| self.origin + self.axes * point.as_dvec3());
+                return points.fold([DVec3::MAX, DVec3::MIN], |[least, most], at| [least.min(at), most.max(at)]);
+            }
+        };
+        [self.origin - half - self.rounding, self.origin + half + self.rounding]
+    }
+
+    /// The outward normals of the few faces that look most towards `point`.
+    #[inline]
+    pub(super) fn normals_towards(&self, point: DVec3) -> SmallVec<[DVec3; 3]> {
+        let towards = |axis: DVec3| if axis.dot(point - self.origin) < 0.0 { -axis } else { axis };
+        match self.core {
+            Core::Point | Core::Segment(_) => SmallVec::new(),
+            Core::Box(_) => SmallVec::from_buf([self.axes.x_axis, self.axes.y_axis, self.axes.z_axis].map(towards)),
+            Core::Cylinder { .. } => smallvec![towards(self.axes.y_axis)],
+            Core::Triangle([a, b, c]) => {
+                let normal = (b - a).cross(c - a).normalize_or(DVec3::Y);
+                smallvec![if normal.dot(point - a) < 0.0 { -normal } else { normal }]
+            }
+            Core::Hull(hull) => {
+                let mut best = [(DVec3::Y, f64::MIN); 3];
+                for mut plane in hull_planes(hull, self.to_local(point - self.origin)) {
+                    for place in &mut best {
+                        if plane.1 > place.1 {
+                            std::mem::swap(place, &mut plane);
+                        }
+                    }
+                }
+                SmallVec::from_buf(best.map(|(normal, _)| (self.axes * normal).normalize()))
+            }
+        }
+    }
+
+    /// The face, edge or point of the surface that looks along a unit direction, and a face's normal.
+    pub(super) fn feature(&self, direction: DVec3) -> (Polygon, DVec3) {
+        let place = |local: DVec3| self.origin + self.axes * local;
+        let local = self.to_local(direction);
+        match self.core {
+            Core::Point => (smallvec![self.origin + direction * self.rounding], direction),
+            Core::Segment(half) => {
+                let (middle, along) = (self.origin + direction * self.rounding, self.axes.y_axis * half);
+                (smallvec![middle - along, middle + along], direction)
+            }
+            Core::Triangle([a, b, c]) => (smallvec![a, b, c], (b - a).cross(c - a).normalize_or(direction)),
+            Core::Box(half) => {
+                let axis = local.abs().max_position();
+                let [out, u, v] = [0, 1, 2].map(|next| self.axes.col((axis + next) % 3) * half[(axis + next) % 3]);
+                let middle = self.origin + out * 1_f64.copysign(local[axis]);
+                (smallvec![middle + u + v, middle - u + v, middle - u - v, middle + u - v], self.axes.col(axis))
+            }
+            Core::Cylinder { half_height, radius } => {
+                let radial = local.with_y(0.0);
+                if local.y * local.y < 0.5 {
+                    let side = radial.normalize() * radius;
+                    return (smallvec![place(side.with_y(-half_height)), place(side.with_y(half_height))], direction);
+                }
+                let first = if radial.length() > LEVEL_CAP { radial.normalize() } else { DVec3::X } * radius;
+                let (second, middle) = (DVec3::Y.cross(first), DVec3::Y * half_height.copysign(local.y));
+                (RIM.iter().map(|&(cos, sin)| place(middle + first * cos + second * sin)).collect(), self.axes.y_axis)
+            }
+            Core::Hull(hull) => {
+                let top = farthest_vertex(hull, local);
+                let vertex = hull.vertices()[top];
+                let adjacent = &hull.faces_adj_to_vertex()[vertex.first_adj_face_or_edge as usize..]
+                    [..vertex.num_adj_faces_or_edge as usize];
+                let facing = |&&face: &&u32| hull.faces()[face as usize].normal.as_dvec3().dot(local);
+                let best = adjacent.iter().max_by(|a, b| facing(a).total_cmp(&facing(b)));
+                let Some(face) = best.map(|&face| hull.faces()[face as usize]) else {
+                    return (smallvec![place(hull.points()[top].as_dvec3())], direction);
+                };
+                let corners = &hull.vertices_adj_to_face()[face.first_vertex_or_edge as usize..]
+                    [..face.num_vertices_or_edges as usize];
+                let corners = corners.iter().map(|&corner| place(hull.points()[corner as usize].as_dvec3()));
+                (corners.collect(), self.axes * face.normal.as_dvec3())
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn project(&self, point: DVec3) -> Projection {
+        let local = || self.to_local(point - self.origin);
+        let place = |local: DVec3| self.origin + self.axes * local;
+        let on_core = match self.core {
+            Core::Point => self.origin,
+            Core::Segment(half) => place(DVec3::Y * local().y.clamp(-half, half)),
+            Core::Triangle(corners) => gjk::nearest_on_triangle(corners, point),
+            Core::Box(half) => {
+                let local = local();
+                let depths = half - local.abs();
+                if depths.min_element() >= 0.0 {
+                    let axis = depths.min_position();
+                    return Projection::inside(point, self.axes.col(axis) * 1_f64.copysign(local[axis]), depths[axis]);
+                }
+                place(local.max(-half).min(half))
+            }
+            Core::Cylinder { half_height, radius } => {
+                let local = local();
+                let (radial, under_cap) = (local.with_y(0.0), half_height - local.y.abs());
+                let under_side = radius - radial.length();
+                if under_cap >= 0.0 && under_side >= under_cap {
+                    return Projection::inside(point, self.axes.y_axis * 1_f64.copysign(local.y), under_cap);
+                } else if under_cap >= 0.0 && under_side >= 0.0 {
+                    return Projection::inside(point, self.axes * radial.normalize_or(DVec3::X), under_side);
+                }
+                place(radial.clamp_length_max(radius).with_y(local.y.clamp(-half_height, half_height)))
+            }
+            Core::Hull(_) => {
+                let dot = Self { origin: point, ..Self::new(Core::Point, 0.0, point, 0.0) };
+                let Some([nearest, _]) = gjk::nearest_points(self, &dot, DVec3::ZERO, f64::MAX) else {
+                    let outward = self.normals_towards(point)[0];
+                    return Projection::inside(point, outward, self.reach(outward) - point.dot(outward));
+                };
+                nearest
+            }
+        };
+        let distance = point.distance(on_core);
+        let outward = match distance > 1e-12 {
+            true => (point - on_core) * distance.recip(),
+            false => self.normals_towards(point).first().copied().unwrap_or(self.axes.x_axis),
+        };
+        Projection { point: on_core + outward * self.rounding, outward, distance: distance - self.rounding }
+    }
+}
+
+impl Projection {
+    fn inside(point: DVec3, outward: DVec3, depth: f64) -> Self {
+        Self { point: point + outward * depth, outward, distance: -depth }
+    }
+}
+
+/// Each face's normal, and how far a point in the hull's frame is above it.
+fn hull_planes(hull: &ConvexPolyhedron, point: DVec3) -> impl Iterator<Item = (DVec3, f64)> {
+    hull.faces().iter().map(move |face| {
+        let corner = hull.points()[hull.vertices_adj_to_face()[face.first_vertex_or_edge as usize] as usize];
+        let normal = face.normal.as_dvec3();
+        (normal, normal.dot(point - corner.as_dvec3()))
+    })
+}
+
+#[inline]
+fn farthest_vertex(hull: &ConvexPolyhedron, direction: DVec3) -> usize {
+    let (mut best, mut farthest) = (0, f64::MIN);
+    for (index, point) in hull.points().iter().enumerate() {
+        let along = point.as_dvec3().dot(direction);
+        if along > farthest {
+            (best, farthest) = (index, along);
+        }
+    }
+    best
+}

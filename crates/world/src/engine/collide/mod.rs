@@ -1,0 +1,37 @@
+//! Geometry between two shapes: gaps, contact patches, sweeps and rays.
+//!
+//! Every shape is a set of [`Convex`] pieces: itself, or its triangles. So each routine is written once
+//! for all pairs, and terrain has one path. The arithmetic has 64 bits, which keeps a 1 cm body exact on a
+//! 2 km floor. Shapes are taken in the frame of the first, `a`, and normals point from `a` to `b`.
+
+mod convex;
+mod gap;
+mod gjk;
+mod manifold;
+mod patch;
+mod pieces;
+mod ray;
+mod seam;
+mod sweep;
+
+pub(crate) use convex::Convex;
+pub(crate) use gap::{Gap, gap_between, nearest};
+pub(crate) use glamx::{DMat3, DPose3, DQuat, DVec3};
+pub(crate) use manifold::{Patches, Reach, find_patches};
+pub(crate) use patch::Patch;
+pub(crate) use pieces::{Region, Solid};
+pub(crate) use ray::cast_ray;
+pub(crate) use seam::Seam;
+pub(crate) use sweep::{Tolerance, cast, sweep};
+
+use crate::math::Pose;
+
+#[inline]
+pub(crate) fn widen(pose: &Pose) -> DPose3 {
+    DPose3::from_parts(pose.translation.as_dvec3(), pose.rotation.as_dquat().normalize())
+}
+
+#[inline]
+pub(crate) fn narrow(pose: &DPose3) -> Pose {
+    Pose::from_parts(pose.translation.as_vec3(), pose.rotation.as_quat())
+}

@@ -1,0 +1,171 @@
+//! The points at which two convex shapes meet along one normal.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::convex::Polygon;
+use super::{Convex, DPose3, DVec3, Gap};
+
+/// A face that looks along the normal by less than this cosine meets the other shape with its top edge.
+const EDGE_ON: f64 = 0.3;
+/// Two edges at less than this sine meet along a line.
+const PARALLEL: f64 = 0.05;
+
+#[derive(Clone, Copy)]
+pub(crate) struct PatchPoint {
+    /// On `a`. The point on `b` is `gap` further along the normal.
+    pub at: DVec3,
+    pub gap: f64,
+}
+
+#[derive(Clone)]
+pub(crate) struct Patch {
+    pub normal: DVec3,
+    pub points: SmallVec<[PatchPoint; 8]>,
+}
+
+impl Patch {
+    /// Where the features that face each other along `normal` overlap, leaving out gaps over `keep`.
+    pub(super) fn clip(a: &Convex, b: &Convex, normal: DVec3, keep: f64) -> Self {
+        let ((on_a, a_normal), (on_b, b_normal)) = (facing(a, normal), facing(b, -normal));
+        let mut points = SmallVec::new();
+        let mut add = |at: DVec3, gap: f64| points.extend((gap <= keep).then_some(PatchPoint { at, gap }));
+        if on_a.len() > 2 {
+            for point in clip_to_prism(on_b, &on_a, normal) {
+                let gap = (point - on_a[0]).dot(a_normal) / normal.dot(a_normal);
+                add(point - normal * gap, gap);
+            }
+        } else if on_b.len() > 2 {
+            for point in clip_to_prism(on_a, &on_b, normal) {
+                add(point, (on_b[0] - point).dot(b_normal) / normal.dot(b_normal));
+            }
+        } else if let (&[from, to], &[other_from, other_to]) = (&on_a[..], &on_b[..]) {
+            let along = (to - from).normalize_or_zero();
+            if along.cross((other_to - other_from).normalize_or(normal)).length() < PARALLEL {
+                for point in clip_to_plane(&clip_to_plane(&on_b, from, along), to, -along) {
+                    let at = from + along * (point - from).dot(along);
+                    add(at, (point - at).dot(normal));
+                }
+            }
+        }
+        Self { normal, points }
+    }
+
+    /// The patch about a known gap, which always holds its nearest point.
+    #[inline]
+    pub(super) fn about(a: &Convex, b: &Convex, gap: Gap, keep: f64) -> Self {
+        let nearest = PatchPoint { at: gap.point, gap: gap.distance };
+        if a.is_ball() || b.is_ball() {
+            return Self { normal: gap.normal, points: smallvec![nearest] };
+        }
+        let mut patch = Self::clip(a, b, gap.normal, keep);
+        patch.points.iter_mut().for_each(|point| point.gap = point.gap.max(gap.distance));
+        if patch.gap() > gap.distance + exactness(b) {
+            patch.points.push(nearest);
+        }
+        patch
+    }
+
+    pub fn move_by(&mut self, pose: &DPose3) {
+        self.normal = pose.rotation * self.normal;
+        self.points.iter_mut().for_each(|point| point.at = pose * point.at);
+    }
+
+    /// Swaps `a` and `b`, given the pose of `a` in `b`'s frame.
+    pub fn reverse_into(&mut self, a_in_b: &DPose3) {
+        self.points.iter_mut().for_each(|point| point.at += self.normal * point.gap);
+        self.normal = -self.normal;
+        self.move_by(a_in_b);
+    }
+
+    /// The least of its gaps.
+    #[inline]
+    pub fn gap(&self) -> f64 {
+        self.points.iter().fold(f64::MAX, |least, point| least.min(point.gap))
+    }
+
+    /// Keeps the four points or fewer that span most of it, the deepest among them, and none nearer to
+    /// another than `spacing`.
+    pub(super) fn reduce(&mut self, spacing: f64) {
+        if self.points.len() < 2 {
+            return;
+        }
+        let best_by = |score: &dyn Fn(&PatchPoint) -> f64| {
+            let mut best = (self.points[0], score(&self.points[0]));
+            for point in &self.points[1..] {
+                let score = score(point);
+                if score > best.1 {
+                    best = (*point, score);
+                }
+            }
+            best
+        };
+        // Of points that are about as deep, the same corner is taken in every step.
+        let (slant, origin) = (DVec3::new(0.83, 0.47, 0.29) * 2e-3, self.points[0].at);
+        let (first, _) = best_by(&|point| (point.at - origin).dot(slant) - point.gap);
+        let (second, length_squared) = best_by(&|point| point.at.distance_squared(first.at));
+        let mut kept: SmallVec<_> = smallvec![first];
+        if length_squared > spacing * spacing {
+            let across = self.normal.cross(second.at - first.at).normalize_or_zero();
+            let beside = |across: DVec3| {
+                let (point, width) = best_by(&|point| (point.at - first.at).dot(across));
+                (width > spacing).then_some(point)
+            };
+            kept.push(second);
+            kept.extend(beside(across).into_iter().chain(beside(-across)));
+        }
+        self.points = kept;
+    }
+}
+
+/// In metres: gaps that differ by less are the same, for a shape of this size.
+#[inline]
+pub(super) fn exactness(shape: &Convex) -> f64 {
+    (1e-3 * shape.thickness).clamp(1e-6, 5e-5)
+}
+
+fn facing(shape: &Convex, direction: DVec3) -> (Polygon, DVec3) {
+    let (corners, normal) = shape.feature(direction);
+    let count = corners.len();
+    if count < 3 || normal.dot(direction).abs() >= EDGE_ON {
+        return (corners, normal);
+    }
+    let height = |index: usize| corners[index % count].dot(direction);
+    let top = (1..count).fold(0, |top, index| if height(index) > height(top) { index } else { top });
+    let next = if height(top + 1) > height(top + count - 1) { top + 1 } else { top + count - 1 };
+    (smallvec![corners[top], corners[next % count]], direction)
+}
+
+/// The part of `subject` that lies over `face`, seen along `direction`.
+fn clip_to_prism(mut subject: Polygon, face: &[DVec3], direction: DVec3) -> Polygon {
+    let third = face[2 * face.len() / 3];
+    let winding = (face[face.len() / 3] - face[0]).cross(third - face[0]).dot(direction);
+    let up = direction * 1_f64.copysign(winding);
+    let mut from = face[face.len() - 1];
+    for &to in face {
+        let inwards = up.cross(to - from);
+        if subject.iter().any(|point| (*point - from).dot(inwards) < 0.0) {
+            subject = clip_to_plane(&subject, from, inwards);
+        }
+        from = to;
+    }
+    subject
+}
+
+fn clip_to_plane(subject: &[DVec3], origin: DVec3, inwards: DVec3) -> Polygon {
+    let mut kept = Polygon::new();
+    let Some(&last) = subject.last() else { return kept };
+    let height = |point: DVec3| (point - origin).dot(inwards);
+    let (mut from, mut from_height) = (last, height(last));
+    for (index, &to) in subject.iter().enumerate() {
+        let to_height = height(to);
+        // An edge, unlike a face, has no way back to its start.
+        if (from_height < 0.0) != (to_height < 0.0) && (index > 0 || subject.len() > 2) {
+            kept.push(from.lerp(to, from_height / (from_height - to_height)));
+        }
+        if to_height >= 0.0 {
+            kept.push(to);
+        }
+        (from, from_height) = (to, to_height);
+    }
+    kept
+}

@@ -1,0 +1,72 @@
+//! Rays. Parry's slip between triangles and are coarse on large rounded shapes, so it keeps only boxes and balls.
+
+use std::cell::Cell;
+
+use rapier3d::parry::query::{Ray, RayCast};
+use rapier3d::parry::shape::{Shape, TypedShape};
+
+use super::pieces::{corners, each_cell_triangle};
+use super::{Convex, DPose3, DVec3, Region, Solid, Tolerance, cast, widen};
+use crate::math::{Pose, Vector};
+
+/// A ray this near to a triangle, as a share of its size, hits it, so that none passes between two.
+const OVERLAP: f64 = 1e-7;
+
+/// How far along a unit ray the shape is, and its normal there if that came at no cost. A convex shape
+/// that contains the origin is at zero.
+#[inline(always)]
+pub(crate) fn cast_ray(shape: &dyn Shape, pose: &Pose, ray: &Ray, reach: f32) -> Option<(f32, Option<Vector>)> {
+    match shape.as_typed_shape() {
+        TypedShape::Cuboid(cuboid) => Some((cuboid.cast_ray(pose, ray, reach, true)?, None)),
+        TypedShape::Ball(ball) => Some((ball.cast_ray(pose, ray, reach, true)?, None)),
+        _ => {
+            let pose = widen(pose);
+            let origin = pose.inverse_transform_point(ray.origin.as_dvec3());
+            let direction = pose.rotation.inverse() * ray.dir.as_dvec3();
+            let (distance, normal) = cast_local_ray(Solid::of(shape), origin, direction, reach.into())?;
+            Some((distance as f32, Some((pose.rotation * normal).as_vec3())))
+        }
+    }
+}
+
+#[inline(never)]
+fn cast_local_ray(solid: Solid, origin: DVec3, direction: DVec3, reach: f64) -> Option<(f64, DVec3)> {
+    // No longer than it need be, which keeps shares of it precise.
+    let reach = reach.min(1.01 * solid.radius_about(origin));
+    let end = origin + direction * reach;
+    let region = Region::swept([origin; 2], [end; 2], 1e-6 * (1.0 + origin.abs().max_element()));
+    let nearest = Cell::new(None);
+    let meet = |corners| {
+        let hit = hit_triangle(corners, origin, direction).filter(|hit| hit.0 <= reach * region.share.get())?;
+        nearest.set(Some(hit));
+        region.share.set(hit.0 / reach);
+        Some(region.share.get() as f32)
+    };
+    match solid {
+        Solid::Convex(convex) if convex.project(origin).distance <= 0.0 => return Some((0.0, -direction)),
+        Solid::Convex(_) => {
+            let (point, start) = (Solid::Convex(Convex::ball(0.0)), DPose3::from_translation(origin));
+            let tolerance = Tolerance { touch: 1e-7, graze: 0.0 };
+            let (share, gap) = cast(solid, &DPose3::IDENTITY, point, &start, direction * reach, tolerance)?;
+            return Some((share * reach, gap.normal));
+        }
+        Solid::Mesh(mesh) => {
+            let entry = |node: &rapier3d::parry::partitioning::BvhNode, _| {
+                region.entry(&node.aabb()).map_or(f32::MAX, |share| share as f32)
+            };
+            mesh.bvh().find_best(2.0, entry, |index, _| meet(corners(&mesh.triangle(index))));
+        }
+        Solid::Heightfield(field) => each_cell_triangle(field, &region, |corners| _ = meet(corners)),
+    }
+    nearest.get().map(|(distance, normal)| (distance, normal.normalize()))
+}
+
+/// The distance, if it is over zero, and a normal of any length.
+fn hit_triangle([a, b, c]: [DVec3; 3], origin: DVec3, direction: DVec3) -> Option<(f64, DVec3)> {
+    let normal = (b - a).cross(c - a);
+    let (facing, offset) = (direction.dot(normal), a - origin);
+    let (distance, lever) = (offset.dot(normal) / facing, direction.cross(offset));
+    let (towards_b, towards_c) = (-lever.dot(c - a) / facing, lever.dot(b - a) / facing);
+    let is_inside = towards_b >= -OVERLAP && towards_c >= -OVERLAP && towards_b + towards_c <= 1.0 + OVERLAP;
+    (is_inside && distance > 0.0).then_some((distance, normal))
+}

@@ -1,0 +1,79 @@
+//! Contacts with the joins in a surface, which a body passing over must not feel.
+//!
+//! Pieces are judged by where they lie, not by shared vertices, so one rule serves welded triangles,
+//! T-junctions, tiles, and a mesh laid flush with a box.
+
+use super::{Convex, DVec3, Gap};
+
+/// In metres: surfaces that are this near to each other are joined.
+const FLUSH: f64 = 5e-4;
+/// A normal within this cosine of a face's is that face's.
+const SAME_NORMAL: f64 = 1.0 - 1e-5;
+/// Faces whose normals agree to less than this cosine stand across each other.
+pub(super) const ACROSS: f64 = 0.9;
+
+/// A point over a contact, about as far off as the middle of the body.
+fn lookout(point: DVec3, normal: DVec3, center: DVec3) -> DVec3 {
+    point + normal * (center - point).dot(normal).max(1e-3)
+}
+
+/// Whether the contact is with an edge of `own` that a neighbour carries on from. Seen from along
+/// the normal, that neighbour is then nearer; a real edge is the nearest thing there.
+pub(super) fn is_inner_edge<'a>(
+    own: &Convex,
+    mut neighbours: impl Iterator<Item = &'a Convex<'a>>,
+    gap: &Gap,
+    center: DVec3,
+) -> bool {
+    let lookout = lookout(gap.point, gap.normal, center);
+    let mut own_distance = None;
+    neighbours.any(|neighbour| {
+        let [least, most] = neighbour.bounds();
+        gap.point.cmpge(least - FLUSH).all()
+            && gap.point.cmple(most + FLUSH).all()
+            && neighbour.project(gap.point).distance <= FLUSH
+            && neighbour.project(lookout).distance
+                < SAME_NORMAL * *own_distance.get_or_insert_with(|| own.project(lookout).distance)
+    })
+}
+
+/// Whether the contact is with a face of `own` that a neighbour covers up to its top, as the next tile
+/// covers a tile's side. A wall goes on above the floor.
+pub(super) fn is_inner_face(own: &Convex, neighbours: &[Convex], point: DVec3, normal: DVec3, center: DVec3) -> bool {
+    let covers = |neighbour: &Convex, up: DVec3| {
+        let height = neighbour.reach(up);
+        let on_top = point + up * (height - point.dot(up));
+        center.dot(up) > height
+            && own.feature(normal).0.iter().all(|corner| corner.dot(up) <= height + FLUSH)
+            && neighbour.project(on_top + normal.reject_from_normalized(up) * 4.0 * FLUSH).distance <= FLUSH
+    };
+    neighbours.iter().any(|neighbour| {
+        neighbour.normals_towards(center).into_iter().any(|up| up.dot(normal) < ACROSS && covers(neighbour, up))
+    })
+}
+
+/// The pieces of scenery about one contact point, all in one frame.
+pub(crate) struct Seam<'a> {
+    /// Of the collider that was met.
+    pub own: &'a [Convex<'a>],
+    /// Of the others.
+    pub neighbours: &'a [Convex<'a>],
+}
+
+impl Seam<'_> {
+    /// In metres: how far from the point to look for pieces.
+    pub const REACH: f64 = 10.0 * FLUSH;
+
+    /// Whether a body whose middle is at `center` cannot really meet this point along this normal.
+    pub fn hides(&self, point: DVec3, normal: DVec3, center: DVec3) -> bool {
+        let lookout = lookout(point, normal, center);
+        let distance = |piece: &Convex| piece.project(lookout).distance;
+        let Some(own) = self.own.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))) else { return false };
+        let (face, face_normal) = own.feature(normal);
+        if face.len() > 2 && face_normal.dot(normal).abs() >= SAME_NORMAL {
+            is_inner_face(own, self.neighbours, point, normal, center)
+        } else {
+            is_inner_edge(own, self.neighbours.iter(), &Gap { distance: 0.0, normal, point }, center)
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Hands our contact patches to rapier in place of parry's.
+
+use rapier3d::geometry::{ContactData, ContactManifold, ContactManifoldData};
+use rapier3d::parry::query::details::NormalConstraints;
+use rapier3d::parry::query::{
+    ClosestPoints, Contact, ContactManifoldsWorkspace, NonlinearRigidMotion, PersistentQueryDispatcher,
+    QueryDispatcher, ShapeCastHit, ShapeCastOptions, ShapeDistance, ShapeIntersection, TrackedContact, Unsupported,
+};
+use rapier3d::parry::shape::{PackedFeatureId, Shape};
+use smallvec::SmallVec;
+
+use super::collide::{DPose3, Patch, Patches, Reach, Solid, find_patches, widen};
+use crate::math::{Pose, Vector};
+
+/// Patches within about 2.5° of each other are solved as one.
+const MERGE: f64 = 0.999;
+/// A contact whose normal has turned by less than this cosine starts from the last step's impulse.
+const SAME_CONTACT: f32 = 0.95;
+
+pub(super) struct Dispatcher;
+
+/// What the solver remembers of one point. It is known by its place on the smaller shape.
+struct Memory {
+    normal: Vector,
+    at: Vector,
+    data: ContactData,
+}
+
+impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher {
+    fn contact_manifolds(
+        &self,
+        second_in_first: &Pose,
+        first: &dyn Shape,
+        second: &dyn Shape,
+        prediction: f32,
+        manifolds: &mut Vec<ContactManifold>,
+        _: &mut Option<ContactManifoldsWorkspace>,
+    ) -> Result<(), Unsupported> {
+        if let Some((first, second)) = first.as_ball().zip(second.as_ball()) {
+            ball_manifold(second_in_first, [first.radius, second.radius], prediction, manifolds);
+            return Ok(());
+        }
+        let (first, second, pose) = (Solid::of(first), Solid::of(second), widen(second_in_first));
+        let is_flipped = !first.is_ground_for(&second);
+        let (a, b, b_in_a) = if is_flipped { (second, first, pose.inverse()) } else { (first, second, pose) };
+        let reach = Reach { margin: prediction.into(), keep: prediction.into(), merge: MERGE };
+        let mut patches = Patches::new();
+        find_patches(a, b, &b_in_a, reach, &mut patches);
+
+        let memories = take_memories(manifolds, is_flipped);
+        // The list never shrinks: rapier keeps its solver's place for a manifold in the manifold.
+        if manifolds.len() < patches.len() {
+            manifolds.resize_with(patches.len(), ContactManifold::new);
+        }
+        for (manifold, patch) in manifolds.iter_mut().zip(&patches) {
+            fill(manifold, patch, &b_in_a, is_flipped);
+        }
+        for memory in memories {
+            memory.pass_on(&mut manifolds[..patches.len()], is_flipped);
+        }
+        Ok(())
+    }
+
+    fn contact_manifold_convex_convex(
+        &self,
+        _: &Pose,
+        _: &dyn Shape,
+        _: &dyn Shape,
+        _: Option<&dyn NormalConstraints>,
+        _: Option<&dyn NormalConstraints>,
+        _: f32,
+        _: &mut ContactManifold,
+    ) -> Result<(), Unsupported> {
+        Err(Unsupported)
+    }
+}
+
+/// The commonest pair in a crowd, which needs none of the general search.
+#[inline]
+fn ball_manifold(second_in_first: &Pose, radii: [f32; 2], prediction: f32, manifolds: &mut Vec<ContactManifold>) {
+    if manifolds.is_empty() {
+        manifolds.push(ContactManifold::new());
+    }
+    let (manifold, distance) = (&mut manifolds[0], second_in_first.translation.length());
+    let data = manifold.points.pop().map(|point| point.data).unwrap_or_default();
+    let gap = distance - radii[0] - radii[1];
+    if gap <= prediction {
+        manifold.local_n1 = if distance > 0.0 { second_in_first.translation / distance } else { Vector::Y };
+        manifold.local_n2 = second_in_first.rotation.inverse() * -manifold.local_n1;
+        let point = tracked([manifold.local_n1 * radii[0], manifold.local_n2 * radii[1]], gap);
+        manifold.points.push(TrackedContact { data, ..point });
+    }
+}
+
+#[inline]
+fn tracked([on_first, on_second]: [Vector; 2], gap: f32) -> TrackedContact<ContactData> {
+    TrackedContact::new(on_first, on_second, PackedFeatureId::UNKNOWN, PackedFeatureId::UNKNOWN, gap)
+}
+
+#[inline]
+fn fill(manifold: &mut ContactManifold, patch: &Patch, b_in_a: &DPose3, is_flipped: bool) {
+    let in_order = |on_a, on_b| if is_flipped { [on_b, on_a] } else { [on_a, on_b] };
+    [manifold.local_n1, manifold.local_n2] =
+        in_order(patch.normal.as_vec3(), (b_in_a.rotation.inverse() * -patch.normal).as_vec3());
+    manifold.points.extend(patch.points.iter().map(|point| {
+        let on_b = b_in_a.inverse_transform_point(point.at + patch.normal * point.gap);
+        tracked(in_order(point.at.as_vec3(), on_b.as_vec3()), point.gap as f32)
+    }));
+}
+
+/// Empties the manifolds, and returns what their points bore.
+#[inline]
+fn take_memories(manifolds: &mut [ContactManifold], is_flipped: bool) -> SmallVec<[Memory; 8]> {
+    let mut memories = SmallVec::new();
+    for manifold in manifolds {
+        let normal = if is_flipped { manifold.local_n2 } else { manifold.local_n1 };
+        let was_solved = !manifold.data.solver_contacts.is_empty();
+        for point in manifold.points.drain(..).filter(|_| was_solved) {
+            memories.push(Memory { normal, at: if is_flipped { point.local_p1 } else { point.local_p2 }, data: point.data });
+        }
+    }
+    memories
+}
+
+impl Memory {
+    /// Adds its load to the nearest new point, so that the whole load lasts however the points change.
+    #[inline]
+    fn pass_on(self, manifolds: &mut [ContactManifold], is_flipped: bool) {
+        let agreement =
+            |manifold: &ContactManifold| self.normal.dot(if is_flipped { manifold.local_n2 } else { manifold.local_n1 });
+        let likest = manifolds.iter_mut().max_by(|a, b| agreement(a).total_cmp(&agreement(b)));
+        let Some(manifold) = likest.filter(|manifold| agreement(manifold) > SAME_CONTACT) else { return };
+        let distance = |point: &TrackedContact<_>| {
+            self.at.distance_squared(if is_flipped { point.local_p1 } else { point.local_p2 })
+        };
+        // Friction belongs to the patch, and rapier averages it over the points.
+        for point in &mut manifold.points {
+            point.data.warmstart_tangent_world = self.data.warmstart_tangent_world;
+            point.data.warmstart_twist_impulse = self.data.warmstart_twist_impulse;
+        }
+        if let Some(nearest) = manifold.points.iter_mut().min_by(|a, b| distance(a).total_cmp(&distance(b))) {
+            nearest.data.impulse += self.data.impulse;
+            nearest.data.warmstart_impulse += self.data.warmstart_impulse;
+        }
+    }
+}
+
+/// Rapier asks none of these while its sweeps are off, but for the overlaps of sensors, which `touch.rs` finds itself.
+impl QueryDispatcher for Dispatcher {
+    fn intersection_test(&self, _: &Pose, _: &dyn Shape, _: &dyn Shape) -> Result<ShapeIntersection, Unsupported> {
+        Err(Unsupported)
+    }
+
+    fn distance(&self, _: &Pose, _: &dyn Shape, _: &dyn Shape) -> Result<ShapeDistance, Unsupported> {
+        Err(Unsupported)
+    }
+
+    fn contact(&self, _: &Pose, _: &dyn Shape, _: &dyn Shape, _: f32) -> Result<Option<Contact>, Unsupported> {
+        Err(Unsupported)
+    }
+
+    fn closest_points(&self, _: &Pose, _: &dyn Shape, _: &dyn Shape, _: f32) -> Result<ClosestPoints, Unsupported> {
+        Err(Unsupported)
+    }
+
+    fn cast_shapes(
+        &self,
+        _: &Pose,
+        _: Vector,
+        _: &dyn Shape,
+        _: &dyn Shape,
+        _: ShapeCastOptions,
+    ) -> Result<Option<ShapeCastHit>, Unsupported> {
+        Err(Unsupported)
+    }
+
+    fn cast_shapes_nonlinear(
+        &self,
+        _: &NonlinearRigidMotion,
+        _: &dyn Shape,
+        _: &NonlinearRigidMotion,
+        _: &dyn Shape,
+        _: f32,
+        _: f32,
+        _: bool,
+    ) -> Result<Option<ShapeCastHit>, Unsupported> {
+        Err(Unsupported)
+    }
+}

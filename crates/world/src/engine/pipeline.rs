@@ -1,0 +1,126 @@
+//! The call that steps rapier, and the threads that it steps on.
+
+use lunge_scene::Meta;
+use rapier3d::prelude::*;
+
+use super::Engine;
+use super::hooks::Hooks;
+use crate::Result;
+use crate::math::inward;
+use crate::world::State;
+
+/// What steps an [`Engine`]. It holds only caches, and is made anew whenever the engine is replaced.
+#[derive(Default)]
+pub(crate) struct Pipeline {
+    pub physics: PhysicsPipeline,
+    ccd: CCDSolver,
+    pub(super) multibodies: MultibodyJointSet,
+    pub(super) soft_bodies: SoftBodySet,
+    threads: Threads,
+}
+
+pub(super) fn parameters(meta: &Meta) -> IntegrationParameters {
+    IntegrationParameters {
+        dt: (1.0 / meta.tick_rate) as f32,
+        num_solver_iterations: meta.substeps,
+        normalized_max_linear_velocity: meta.max_speed,
+        // Its sweeps throw away the rest of the step.
+        max_ccd_substeps: 0,
+        // The dispatcher merges patches itself.
+        contact_clustering: false,
+        contact_recycling: envf("RC", 0.0) > 0.0,
+        normalized_contact_recycle_distance: envf("RC", 0.0),
+        contact_softness: SpringCoefficients::new(envf("F1", 30.0), envf("Z1", 10.0)),
+        static_contact_softness: SpringCoefficients::new(envf("F2", 60.0), envf("Z2", 10.0)),
+        warmstart_joints: envf("WJ", 0.0) > 0.0,
+        ..IntegrationParameters::default()
+    }
+}
+
+impl Pipeline {
+    pub fn new(threads: usize) -> Result<Self> {
+        Ok(Self { threads: Threads::new(threads)?, ..Self::default() })
+    }
+
+    pub fn forget(&mut self) {
+        *self = Self { threads: std::mem::take(&mut self.threads), ..Self::default() };
+    }
+
+    pub fn step(&mut self, engine: &mut Engine, state: &State) {
+        let Self { physics, ccd, multibodies, soft_bodies, threads } = self;
+        let Engine { islands, broad_phase, narrow_phase, bodies, colliders, joints, scenery, .. } = engine;
+        let (parameters, hooks) = (parameters(&state.meta), Hooks { ignored: &state.ignored, scenery });
+        let gravity = inward(state.meta.gravity);
+        threads.run(|| {
+            physics.step(
+                gravity,
+                &parameters,
+                islands,
+                broad_phase,
+                narrow_phase,
+                bodies,
+                colliders,
+                joints,
+                multibodies,
+                soft_bodies,
+                ccd,
+                &hooks,
+                &(),
+            );
+        });
+    }
+}
+
+/// A world's own pool. Sharing one between worlds can deadlock, since a step spawns on it and blocks.
+#[cfg(feature = "parallel")]
+#[derive(Default)]
+struct Threads {
+    count: usize,
+    pool: std::sync::OnceLock<Option<rayon::ThreadPool>>,
+}
+
+#[cfg(feature = "parallel")]
+impl Threads {
+    fn new(count: usize) -> Result<Self> {
+        match count {
+            1..=256 => Ok(Self { count, ..Self::default() }),
+            _ => Err(crate::Error::range(format!("threads must be from 1 to 256, not {count}"))),
+        }
+    }
+
+    fn run(&self, work: impl FnOnce() + Send) {
+        // A caller that is already the only thread of a pool is spared two thread switches a step.
+        if self.count == 1 && rayon::current_thread_index().is_some() && rayon::current_num_threads() == 1 {
+            return work();
+        }
+        match self.pool.get_or_init(|| rayon::ThreadPoolBuilder::new().num_threads(self.count).build().ok()) {
+            Some(pool) => pool.install(work),
+            None => work(),
+        }
+    }
+}
+
+#[cfg(not(feature = "parallel"))]
+#[derive(Default)]
+struct Threads {}
+
+#[cfg(not(feature = "parallel"))]
+impl Threads {
+    fn new(count: usize) -> Result<Self> {
+        match count {
+            1 => Ok(Self {}),
+            _ => Err(crate::Error::range(format!(
+                "this build steps on one thread, not {count}; build with the `parallel` feature"
+            ))),
+        }
+    }
+
+    fn run(&self, work: impl FnOnce()) {
+        work();
+    }
+}
+
+fn envf(name: &str, default: f32) -> f32 {
+    static ALL: std::sync::OnceLock<Vec<(String, String)>> = std::sync::OnceLock::new();
+    ALL.get_or_init(|| std::env::vars().filter(|v| v.0.len() == 2).collect()).iter().find(|v| v.0 == name).map_or(default, |v| v.1.parse().unwrap())
+}

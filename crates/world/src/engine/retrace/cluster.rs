@@ -1,0 +1,210 @@
+//! Gathering the bodies that touch or are joined at one moment, and the rows between them.
+
+use std::collections::BTreeMap;
+
+use rapier3d::prelude::RigidBodyHandle;
+use smallvec::{SmallVec, smallvec};
+
+use super::FineContact;
+use super::leg::Motion;
+use super::link::Link;
+use super::mover::{Part, Role};
+use super::obstacles::Obstacle;
+use super::solver::{ContactRows, SolverBodies, SolverBody};
+use super::stepper::{MARGIN, Stepper};
+use crate::engine::Tag;
+use crate::engine::collide::{DPose3, DVec3, Patches, Reach, find_patches};
+use crate::engine::scenery::Meeting;
+
+/// Only patches in one plane are merged: at speed, a slightly wrong normal is a bump.
+const MERGE: f64 = 1.0 - 1e-7;
+
+/// A body of a cluster.
+pub(super) struct Seat {
+    /// `None` for all that is static.
+    pub mover: Option<usize>,
+    pub motion: Motion,
+    /// It gets a new leg. The others only bear on it.
+    pub is_member: bool,
+}
+
+/// What is known of a contact point besides its rows. The normal points from the first collider to the second.
+pub(super) struct Point {
+    tags: [Tag; 2],
+    pub seats: [usize; 2],
+    at: DVec3,
+    normal: DVec3,
+    pub gap: f64,
+    pub restitution: f64,
+    /// In m/s, before anything was done about it.
+    pub closing: f64,
+    /// In N·s at once, and in newtons through the leg.
+    pub blow: f64,
+    pub load: f64,
+}
+
+pub(super) struct Cluster<'w> {
+    pub seats: SmallVec<[Seat; 4]>,
+    /// One for each seat.
+    pub bodies: SolverBodies,
+    pub points: SmallVec<[Point; 4]>,
+    /// One for each point.
+    pub contacts: SmallVec<[ContactRows; 4]>,
+    pub links: Vec<Link<'w>>,
+}
+
+impl Cluster<'_> {
+    pub fn members(&self) -> SmallVec<[usize; 4]> {
+        self.seats.iter().filter(|seat| seat.is_member).filter_map(|seat| seat.mover).collect()
+    }
+
+    pub fn touches(&self, mover: usize) -> bool {
+        self.seats.iter().any(|seat| seat.mover == Some(mover))
+    }
+
+    /// Adds what each pair of colliders bore, in a leg that lasted this long.
+    pub fn record(&self, duration: f64, contacts: &mut BTreeMap<(Tag, Tag), FineContact>) {
+        for point in &self.points {
+            let (impulse, [other, own]) = (point.blow + point.load * duration, point.tags);
+            if impulse > 0.0 {
+                let (at, normal) = (point.at.as_vec3(), point.normal.as_vec3());
+                let found = FineContact { own, other, point: at, normal, impulse: impulse as f32, speed: point.closing.max(0.0) as f32 };
+                let found = if own < other { found } else { found.reversed() };
+                contacts.entry((found.own, found.other)).and_modify(|known| known.absorb(&found)).or_insert(found);
+            }
+        }
+    }
+}
+
+impl<'w> Stepper<'w> {
+    /// The cluster of a mover. Any dynamic body that it touches is taken over too.
+    pub(super) fn gather(&mut self, first: usize, now: f64) -> Cluster<'w> {
+        let still = Motion { center: DVec3::ZERO, rotation: Default::default(), velocity: DVec3::ZERO, spin: DVec3::ZERO };
+        let mut cluster = Cluster {
+            seats: smallvec![Seat { mover: None, motion: still, is_member: false }],
+            bodies: smallvec![SolverBody::STATIC],
+            points: SmallVec::new(),
+            contacts: SmallVec::new(),
+            links: Vec::new(),
+        };
+        let mut next = self.seat(&mut cluster, Some(first), now);
+        while let Some(seat) = cluster.seats.get(next) {
+            if let Some(index) = seat.mover.filter(|_| seat.is_member) {
+                self.add_contacts(&mut cluster, next, index, now);
+                self.add_links(&mut cluster, next, index, now);
+            }
+            next += 1;
+        }
+        cluster
+    }
+
+    fn seat(&mut self, cluster: &mut Cluster, mover: Option<usize>, now: f64) -> usize {
+        if let Some(seat) = cluster.seats.iter().position(|seat| seat.mover == mover) {
+            return seat;
+        }
+        let index = mover.unwrap_or_default();
+        if self.movers[index].role == Role::Follows && self.movers[index].body.is_dynamic() {
+            self.divert(index, now);
+        }
+        let (seated, motion) = (&self.movers[index], self.movers[index].at(now));
+        let is_member = seated.role != Role::Follows && seated.kept.is_none();
+        let mut body = SolverBody { center: motion.center, velocity: motion.velocity, spin: motion.spin, ..SolverBody::STATIC };
+        if is_member {
+            (body.inverse_mass, body.inverse_inertia) = (seated.inverse_mass, seated.rotor.inverse_inertia(motion.rotation));
+        }
+        cluster.seats.push(Seat { mover, motion, is_member });
+        cluster.bodies.push(body);
+        cluster.seats.len() - 1
+    }
+
+    fn add_contacts(&mut self, cluster: &mut Cluster, seat: usize, index: usize, now: f64) {
+        let pose = cluster.seats[seat].motion.pose(self.movers[index].offset);
+        let region = self.movers[index].region(now, now, MARGIN);
+        let mut patches = Patches::new();
+        for obstacle in self.obstacles(index, &region) {
+            // A member before this one has found what they share.
+            if cluster.points.iter().any(|point| point.seats.contains(&seat) && point.seats.iter().any(|&other| {
+                other < seat && cluster.seats[other].is_member && cluster.seats[other].mover == obstacle.mover
+            })) {
+                continue;
+            }
+            let carrier = obstacle.mover.map(|other| self.movers[other].pose_at(now));
+            let other_pose = carrier.map_or(obstacle.part.pose, |carrier| carrier * obstacle.part.pose);
+            for part in 0..self.movers[index].parts.len() {
+                let part = self.movers[index].parts[part];
+                if part.meets(&obstacle.part) {
+                    self.find_patches(&obstacle, &other_pose, &part, &(pose * part.pose), &mut patches);
+                    if !patches.is_empty() {
+                        let seats = [self.seat(cluster, obstacle.mover, now), seat];
+                        cluster.add_patches(&patches, seats, [&obstacle.part, &part]);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Fills `found` with patches in the world, from the obstacle to the part.
+    fn find_patches(&self, obstacle: &Obstacle, ground_pose: &DPose3, part: &Part, pose: &DPose3, found: &mut Patches) {
+        let ground = &obstacle.part;
+        // A patch's far points stop a body from rocking. A bounce must wait until they really touch.
+        let bounces = ground.collider.restitution().max(part.collider.restitution()) > 0.0;
+        let reach = Reach { margin: MARGIN, keep: if bounces { MARGIN } else { f64::MAX }, merge: MERGE };
+        let in_ground = ground_pose.inv_mul(pose);
+        if ground.solid.is_ground_for(&part.solid) {
+            find_patches(ground.solid, part.solid, &in_ground, reach, found);
+        } else {
+            find_patches(part.solid, ground.solid, &in_ground.inverse(), reach, found);
+            found.iter_mut().for_each(|patch| patch.reverse_into(&in_ground));
+        }
+        if obstacle.mover.is_none_or(|other| !self.movers[other].body.is_dynamic()) {
+            let (engine, ignored) = (&self.world.engine, &self.world.state.ignored);
+            let (bodies, colliders) = (&engine.bodies, &engine.colliders);
+            let meeting = Meeting { bodies, colliders, ignored, ground: ground.handle, mover: part.handle };
+            let hides = |at, normal| engine.scenery.hides(&meeting, at, normal, || in_ground);
+            found.retain(|patch| !patch.points.iter().all(|point| hides(point.at, patch.normal)));
+        }
+        found.iter_mut().for_each(|patch| patch.move_by(ground_pose));
+    }
+
+    fn add_links(&mut self, cluster: &mut Cluster<'w>, seat: usize, index: usize, now: f64) {
+        // One body of a large assembly leaves its joints to rapier's next step.
+        if !self.movers[index].is_jointed || self.movers[index].island.is_none() {
+            return;
+        }
+        let engine = &self.world.engine;
+        let mut joints: SmallVec<[_; 4]> = engine.joints.attached_joints(self.movers[index].handle).collect();
+        joints.sort_unstable_by_key(|(.., joint)| joint.data.user_data);
+        for (first, second, _, joint) in joints.into_iter().filter(|(.., joint)| joint.data.is_enabled()) {
+            let mut end = |handle: RigidBodyHandle| {
+                let body = &engine.bodies[handle];
+                let mover = (!body.is_fixed() && body.is_enabled()).then(|| self.mover_for(handle));
+                let seat = self.seat(cluster, mover, now);
+                let moving = mover.map(|mover| cluster.seats[seat].motion.pose(self.movers[mover].offset));
+                (seat, moving.unwrap_or_else(|| crate::engine::collide::widen(body.position())))
+            };
+            let ((first, first_pose), (second, second_pose)) = (end(first), end(second));
+            if ![first, second].iter().any(|&end| end < seat && cluster.seats[end].is_member) {
+                cluster.links.push(Link { joint: &joint.data, bodies: [first, second], poses: [first_pose, second_pose] });
+            }
+        }
+    }
+}
+
+impl Cluster<'_> {
+    fn add_patches(&mut self, patches: &Patches, seats: [usize; 2], parts: [&Part; 2]) {
+        let [first, second] = parts.map(|part| part.collider);
+        let friction = (f64::from(first.friction()) * f64::from(second.friction())).sqrt();
+        let (tags, restitution) = (parts.map(|part| part.tag), first.restitution().max(second.restitution()).into());
+        for patch in patches {
+            for point in &patch.points {
+                let (at, gap, normal) = (point.at, point.gap, patch.normal);
+                let rows = ContactRows::new(&self.bodies, seats, [at, at + normal * gap], normal, friction);
+                let closing = -rows.normal.speed(&self.bodies);
+                // What cannot be moved comes last, so that a crushed body stays out of it.
+                let place = if seats[0] == 0 { self.points.len() } else { 0 };
+                self.points.insert(place, Point { tags, seats, at, normal, gap, restitution, closing, blow: 0.0, load: 0.0 });
+                self.contacts.insert(place, rows);
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Sets of dynamic bodies that touch or are joined, as far as they are small enough to step finely.
+
+use rapier3d::prelude::RigidBodyHandle;
+use smallvec::{SmallVec, smallvec};
+
+use crate::engine::{Engine, owner_of};
+
+/// Iteration from nothing settles slowly for more bodies than this, or for masses further apart.
+const MOST_BODIES: usize = 8;
+const MOST_MASS_RATIO: f32 = 50.0;
+
+pub(super) type Island = SmallVec<[RigidBodyHandle; MOST_BODIES]>;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Mark {
+    #[default]
+    Unseen,
+    Small,
+    Large,
+}
+
+/// What is known of this step's islands, by body slot, so that none is walked twice.
+#[derive(Default)]
+pub(super) struct Islands(Vec<Mark>);
+
+impl Islands {
+    fn mark(&self, handle: RigidBodyHandle) -> Mark {
+        self.0.get(handle.into_raw_parts().0 as usize).copied().unwrap_or_default()
+    }
+
+    /// Whether [`Islands::around`] has already returned this body.
+    pub fn has_given(&self, handle: RigidBodyHandle) -> bool {
+        self.mark(handle) == Mark::Small
+    }
+
+    /// The island of a dynamic body in creation order, or `None` if it is large.
+    pub fn around(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
+        let mut island: Island = smallvec![first];
+        let is_small = self.mark(first) != Mark::Large && self.grow(engine, &mut island) && is_even(engine, &island);
+        for handle in &island {
+            let slot = handle.into_raw_parts().0 as usize;
+            if self.0.len() <= slot {
+                self.0.resize(slot + 1, Mark::Unseen);
+            }
+            self.0[slot] = if is_small { Mark::Small } else { Mark::Large };
+        }
+        if is_small {
+            island.sort_unstable_by_key(|&handle| owner_of(&engine.bodies[handle]));
+        }
+        is_small.then_some(island)
+    }
+
+    /// Returns whether it came to an end.
+    fn grow(&self, engine: &Engine, island: &mut Island) -> bool {
+        let mut next = 0;
+        while let Some(&handle) = island.get(next) {
+            next += 1;
+            let pairs = engine.bodies[handle].colliders().iter().flat_map(|&own| engine.narrow_phase.contact_pairs_with(own));
+            let touching = pairs.filter_map(|pair| {
+                let data = &pair.solver_manifolds().iter().find(|found| !found.data.solver_contacts.is_empty())?.data;
+                data.rigid_body1.zip(data.rigid_body2)
+            });
+            let joined = engine.joints.attached_joints(handle).map(|(first, second, ..)| (first, second));
+            for other in touching.chain(joined).map(|(first, second)| if first == handle { second } else { first }) {
+                if self.mark(other) == Mark::Large {
+                    return false;
+                }
+                let moves = |body: &rapier3d::prelude::RigidBody| body.is_dynamic() && body.is_enabled();
+                if !island.contains(&other) && engine.bodies.get(other).is_some_and(moves) {
+                    if island.len() == MOST_BODIES {
+                        return false;
+                    }
+                    island.push(other);
+                }
+            }
+        }
+        true
+    }
+}
+
+/// Whether no light body can be caught between heavy ones. One that hangs by a single joint bears no other.
+fn is_even(engine: &Engine, island: &[RigidBodyHandle]) -> bool {
+    let bears_another = |&&handle: &&RigidBodyHandle| {
+        let pairs = engine.bodies[handle].colliders().iter().flat_map(|&own| engine.narrow_phase.contact_pairs_with(own));
+        pairs.filter(|pair| pair.has_any_active_contact()).count() + engine.joints.attached_joints(handle).count() > 1
+    };
+    let mass = |&handle: &RigidBodyHandle| engine.bodies[handle].mass();
+    let most = island.iter().map(mass).fold(0.0, f32::max);
+    !island.iter().filter(|handle| mass(handle) * MOST_MASS_RATIO < most).any(|light| bears_another(&light))
+}

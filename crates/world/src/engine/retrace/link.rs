@@ -1,0 +1,114 @@
+//! A joint, as the finer steps see it: rapier's description of it, turned into rows.
+
+use std::f64::consts::{PI, TAU};
+
+use rapier3d::prelude::{GenericJoint, JointAxesMask};
+
+use super::solver::{Row, SolverBody};
+use crate::engine::collide::{DPose3, DVec3, widen};
+
+/// What a solve is for.
+#[derive(Clone, Copy)]
+pub(super) enum Phase {
+    /// Moving bodies out of where they should not be: speeds stand for distances.
+    Shift,
+    /// Sudden changes of velocity, before a step of this length.
+    Blow(f64),
+    /// The velocities at the end of a step of this length. The rows are those of its middle.
+    Load(f64),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Link<'w> {
+    pub joint: &'w GenericJoint,
+    /// The solver's bodies, in rapier's order, and their poses.
+    pub bodies: [usize; 2],
+    pub poses: [DPose3; 2],
+}
+
+impl Link<'_> {
+    fn frames(&self) -> [DPose3; 2] {
+        [self.poses[0] * widen(&self.joint.local_frame1), self.poses[1] * widen(&self.joint.local_frame2)]
+    }
+
+    fn is_tether(&self) -> bool {
+        !self.joint.coupled_axes.is_empty()
+    }
+
+    /// Where the second frame is in the first: along its axes, then about them. A rope or spring has only a length.
+    fn offsets(&self) -> [f64; 6] {
+        let [first, second] = self.frames();
+        let DPose3 { translation: along, rotation, .. } = first.inv_mul(&second);
+        if self.is_tether() {
+            return [along.length(), 0.0, 0.0, 0.0, 0.0, 0.0];
+        }
+        let swing = DVec3::X.cross(rotation * DVec3::X);
+        let limits = &self.joint.limits[3];
+        let is_limited = self.joint.limit_axes.contains(JointAxesMask::ANG_X);
+        let middle = if is_limited { f64::from(limits.min + limits.max) / 2.0 } else { 0.0 };
+        let twist = middle + (2.0 * libm::atan2(rotation.x, rotation.w) - middle + PI).rem_euclid(TAU) - PI;
+        [along.x, along.y, along.z, twist, swing.y, swing.z]
+    }
+
+    fn row(&self, axis: usize, all: &[SolverBody]) -> Row {
+        let [first, second] = self.frames();
+        let direction = first.rotation * DVec3::AXES[axis % 3];
+        if self.is_tether() {
+            let apart = (second.translation - first.translation).normalize_or(direction);
+            Row::linear(all, self.bodies, [first.translation, second.translation], apart)
+        } else if axis < 3 {
+            Row::linear(all, self.bodies, [second.translation; 2], direction)
+        } else {
+            Row::angular(all, self.bodies, direction)
+        }
+    }
+
+    /// `halfway` is the link as it will be in the middle of the step, for [`Phase::Load`]; otherwise, itself.
+    pub fn add_rows(&self, halfway: &Link, phase: Phase, all: &[SolverBody], rows: &mut Vec<Row>) {
+        let axes = |mask: JointAxesMask| (0..6).filter(move |axis| mask.bits() >> axis & 1 == 1);
+        let (offsets, first) = (self.offsets(), rows.len());
+        for axis in axes(self.joint.locked_axes) {
+            let mut row = halfway.row(axis, all);
+            row.target = match phase {
+                Phase::Shift => -offsets[axis],
+                Phase::Blow(_) => 0.0,
+                // The mean of the speeds before and after is zero.
+                Phase::Load(_) => -row.speed(all),
+            };
+            rows[first..].iter().for_each(|lock| row.respect(lock, all));
+            rows.push(row);
+        }
+        let locks = first..rows.len();
+        let mut add = |mut row: Row| {
+            rows[locks.clone()].iter().for_each(|lock| row.respect(lock, all));
+            rows.push(row);
+        };
+        if let Phase::Load(time) = phase {
+            axes(self.joint.motor_axes).for_each(|axis| add(halfway.motor(axis, offsets[axis], time, all)));
+        }
+        for axis in axes(self.joint.limit_axes) {
+            let (limits, row) = (&self.joint.limits[axis], halfway.row(axis, all));
+            let least = (!self.is_tether()).then_some((row, offsets[axis] - f64::from(limits.min)));
+            for (row, room) in least.into_iter().chain([(row.reversed(all), f64::from(limits.max) - offsets[axis])]) {
+                let target = match phase {
+                    Phase::Shift => -room,
+                    Phase::Blow(time) => -room.max(0.0) / time,
+                    Phase::Load(time) => -2.0 * room.max(0.0) / time - row.speed(all),
+                };
+                add(Row { target, bounds: Row::PUSHES, ..row });
+            }
+        }
+    }
+
+    /// A motor of limited effort, or a spring.
+    fn motor(&self, axis: usize, offset: f64, time: f64, all: &[SolverBody]) -> Row {
+        let (motor, row) = (&self.joint.motors[axis], self.row(axis, all));
+        let (stiffness, most) = (f64::from(motor.stiffness), f64::from(motor.max_force) * time);
+        if stiffness == 0.0 && !(self.is_tether() && self.joint.limit_axes.is_empty()) {
+            return Row { target: motor.target_vel.into(), bounds: [-most, most], ..row };
+        }
+        let resistance = (f64::from(motor.damping).max(0.0) + 0.6 * stiffness * time).max(1e-30);
+        let target = stiffness * (f64::from(motor.target_pos) - offset) / resistance;
+        Row { target, softness: 1.0 / (resistance * time), ..row }
+    }
+}

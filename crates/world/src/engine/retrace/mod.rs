@@ -1,0 +1,183 @@
+//! Taking a step again, in finer steps, for the bodies that rapier's did not serve.
+//!
+//! Rapier finds contacts once, and keeps their normals and levers through the step. That is right for what
+//! rests, slides or moves slowly, which is most things. After each step, [`review`] picks out the rest:
+//!
+//! - A small island with a body that rolls, turns fast, was struck, or went into something is stepped again
+//!   from the start by [`stepper`], from one contact to the next, and that answer replaces rapier's.
+//! - A fast body in a large island is only swept. If it would go through something, it is stepped on from there.
+//! - A body that nothing was near only has its rotation worked out exactly.
+//!
+//! Each choice is made from the island's own motion, so nothing else in the world changes its path.
+
+mod cluster;
+mod island;
+mod leg;
+mod link;
+mod mover;
+mod obstacles;
+mod passage;
+mod plan;
+mod review;
+mod solver;
+mod stepper;
+
+use rapier3d::prelude::{RigidBody, RigidBodyHandle};
+use serde::{Deserialize, Serialize};
+use smallvec::{SmallVec, smallvec};
+
+use self::leg::Motion;
+use self::mover::{Mover, Role, motion_at};
+use self::review::{Stride, Verdict, pressed_gap};
+use self::stepper::Stepper;
+use super::collide::{DPose3, narrow, widen};
+use super::rotor::Rotor;
+use super::{Tag, pipeline};
+use crate::World;
+use crate::math::Vector;
+
+/// In radians: a steady turn of more than this in a step is turned exactly. Rapier's lags by its square.
+const LAGGING_TURN: f32 = 0.03;
+
+/// What one collider bore from another in a step, where rapier did not solve it.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct FineContact {
+    pub own: Tag,
+    pub other: Tag,
+    pub point: Vector,
+    /// Towards `own`.
+    pub normal: Vector,
+    /// Along the normal, in N·s.
+    pub impulse: f32,
+    /// The greatest closing speed, in m/s.
+    pub speed: f32,
+}
+
+impl FineContact {
+    /// As the other feels it.
+    pub fn reversed(&self) -> Self {
+        Self { own: self.other, other: self.own, normal: -self.normal, ..*self }
+    }
+
+    fn absorb(&mut self, more: &Self) {
+        self.impulse += more.impulse;
+        let share = more.impulse / self.impulse.max(f32::MIN_POSITIVE);
+        self.point = self.point.lerp(more.point, share);
+        self.normal = self.normal.lerp(more.normal, share).normalize_or(more.normal);
+        self.speed = self.speed.max(more.speed);
+    }
+}
+
+/// Where a body ends the step, in place of where rapier left it.
+struct Ending {
+    handle: RigidBodyHandle,
+    motion: Motion,
+}
+
+impl World {
+    /// Call straight after rapier's step. Returns the sensors and solids that passed right through each other.
+    pub(crate) fn retrace(&mut self, moving: &[RigidBodyHandle]) -> Vec<[Tag; 2]> {
+        let hears_triggers = !moving.is_empty() && self.state.listeners.values().any(|listener| listener.hears.triggers);
+        let (mut stepper, mut endings) = (Stepper::new(self), Vec::new());
+        let mut paths: Vec<(RigidBodyHandle, SmallVec<[DPose3; 2]>)> = Vec::new();
+        for &handle in moving {
+            let body = &self.engine.bodies[handle];
+            let stride = Stride::of(self, handle, body);
+            if stepper.review(handle, stride) == Verdict::Free {
+                endings.extend(self.turned_freely(handle, body));
+            }
+            if hears_triggers && (stride.travel > 0.5 * stride.extent.thickness || stride.extent.radius == 0.0) {
+                paths.push((handle, smallvec![widen(&self.engine.tracks.of(handle).pose)]));
+            }
+        }
+        stepper.run();
+
+        let (mut retraced, mut ran_out) = (Vec::new(), 0);
+        for mover in stepper.movers.iter().filter(|mover| mover.role != Role::Follows) {
+            endings.extend(self.ending_of(mover, stepper.dt));
+            retraced.extend((mover.role == Role::Retraced).then_some(mover.id));
+            ran_out += u64::from(mover.kept.is_some());
+        }
+        for (handle, corners) in &mut paths {
+            corners.extend(stepper.corners_of(*handle).iter().copied());
+        }
+        let contacts = std::mem::take(&mut stepper.contacts);
+        drop(stepper);
+
+        retraced.sort_unstable();
+        self.engine.retraced = retraced;
+        self.engine.fine_contacts.extend(contacts.values().flat_map(|contact| [*contact, contact.reversed()]));
+        self.engine.fine_contacts.sort_by_key(|contact| contact.own);
+        self.state.counters.clamped_travels += ran_out;
+        endings.iter().for_each(|ending| self.end_step_at(ending));
+        let mut passages = Vec::new();
+        for (handle, mut corners) in paths {
+            corners.push(widen(self.engine.bodies[handle].position()));
+            self.find_passages(handle, &corners, &mut passages);
+        }
+        passages
+    }
+
+    /// Whether [`World::retrace`] needs to look at an awake dynamic body.
+    #[inline]
+    pub(crate) fn needs_review(&self, handle: RigidBodyHandle, body: &RigidBody) -> bool {
+        !Stride::of(self, handle, body).is_still() || (body.is_ccd_enabled() && !self.state.driven.is_empty())
+    }
+
+    /// Rapier's position and velocity, with an exact rotation if its own is not good enough.
+    fn turned_freely(&self, handle: RigidBodyHandle, body: &RigidBody) -> Option<Ending> {
+        let (track, rotor, dt) = (self.engine.tracks.of(handle), Rotor::of(body), self.dt());
+        let start = motion_at(body, &track.pose, track.motion(self.state.steps));
+        if Stride::of(self, handle, body).turn < LAGGING_TURN && !rotor.wobbles(start.rotation, start.spin) {
+            return None;
+        }
+        let (rotation, spin) = rotor.advance(start.rotation, start.spin, body.user_torque().as_dvec3(), dt.into());
+        let (center, velocity) = (body.center_of_mass().as_dvec3(), body.linvel().as_dvec3());
+        let spin = spin / f64::from(1.0 + dt * body.angular_damping());
+        Some(Ending { handle, motion: Motion { center, rotation, velocity, spin } })
+    }
+
+    fn ending_of(&self, mover: &Mover, dt: f64) -> Option<Ending> {
+        let (handle, body) = (mover.handle, mover.body);
+        // What came near to things but met none ends exactly as if they had not been there.
+        if !mover.was_pushed && mover.kept.is_none() {
+            if mover.role == Role::Diverted {
+                return None;
+            } else if pressed_gap(self, body).is_none() {
+                return self.turned_freely(handle, body);
+            }
+        }
+        let mut motion = mover.at(dt);
+        [motion.velocity, motion.spin] = mover.kept.unwrap_or([motion.velocity, motion.spin]);
+        if mover.role == Role::Retraced {
+            motion.velocity /= 1.0 + dt * f64::from(body.linear_damping());
+            motion.spin /= 1.0 + dt * f64::from(body.angular_damping());
+        }
+        Some(Ending { handle, motion })
+    }
+
+    fn end_step_at(&mut self, Ending { handle, motion }: &Ending) {
+        let (engine, parameters) = (&mut self.engine, pipeline::parameters(&self.state.meta));
+        let body = &mut engine.bodies[*handle];
+        let motion = Motion { rotation: motion.rotation.normalize(), ..*motion };
+        let pose = narrow(&motion.pose(body.mass_properties().local_mprops.local_com.as_dvec3()));
+        let (velocity, spin) = (motion.velocity.as_vec3(), motion.spin.as_vec3());
+        // Rapier's answer is at least finite.
+        if !(pose.is_finite() && velocity.is_finite() && spin.is_finite()) {
+            return;
+        }
+        let was_asleep = body.is_sleeping();
+        body.set_position(pose, was_asleep);
+        body.set_linvel(velocity, false);
+        body.set_angvel(spin, false);
+        // Queries read these before the next step.
+        for &handle in engine.bodies[*handle].colliders() {
+            let collider = &mut engine.colliders[handle];
+            collider.set_position(pose * collider.position_wrt_parent().copied().unwrap_or_default());
+            engine.broad_phase.set_aabb(&parameters, handle, collider.compute_broad_phase_aabb(&parameters, &engine.bodies));
+        }
+        if was_asleep {
+            self.wake(super::owner_of(&self.engine.bodies[*handle]));
+        }
+    }
+}

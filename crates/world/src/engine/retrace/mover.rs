@@ -1,0 +1,191 @@
+//! A moving body, as the finer steps see it.
+
+use rapier3d::prelude::{Collider, ColliderHandle, RigidBody, RigidBodyHandle};
+use smallvec::SmallVec;
+
+use super::leg::{Leg, Motion};
+use crate::engine::collide::{DPose3, DVec3, Region, Solid, widen};
+use crate::engine::rotor::Rotor;
+use crate::engine::track::Extent;
+use crate::engine::{Tag, owner_of};
+use crate::math::{self, Pose, Vector};
+use crate::{EntityId, World};
+
+/// A spin about its axle moves no surface of a round body, and counts for this share of any other.
+const AXLE_SHARE: f64 = 0.4;
+
+/// One solid collider.
+#[derive(Clone, Copy)]
+pub(super) struct Part<'w> {
+    pub handle: ColliderHandle,
+    pub collider: &'w Collider,
+    pub tag: Tag,
+    pub solid: Solid<'w>,
+    /// In its body, or in the world if that is static.
+    pub pose: DPose3,
+}
+
+impl<'w> Part<'w> {
+    pub fn new(handle: ColliderHandle, collider: &'w Collider, is_static: bool) -> Option<Self> {
+        let tag = Tag::of(collider).filter(|_| !collider.is_sensor() && collider.is_enabled())?;
+        let pose = if is_static { collider.position() } else { collider.position_wrt_parent()? };
+        Some(Self { handle, collider, tag, solid: Solid::of(collider.shape()), pose: widen(pose) })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// It goes where rapier took it.
+    Follows,
+    /// It is stepped here from the start.
+    Retraced,
+    /// It is stepped here from when it was struck, or was about to pass through something.
+    Diverted,
+}
+
+pub(super) struct Mover<'w> {
+    pub id: EntityId,
+    pub handle: RigidBodyHandle,
+    pub body: &'w RigidBody,
+    pub extent: Extent,
+    /// Its centre of mass, in its own frame.
+    pub offset: DVec3,
+    /// It meets every dynamic body, not only those of its island.
+    pub is_bullet: bool,
+    pub is_jointed: bool,
+    pub role: Role,
+    /// The movers that are stepped with it, as an index into `Stepper::islands`.
+    pub island: Option<usize>,
+    /// Empty until it is swept.
+    pub parts: SmallVec<[Part<'w>; 1]>,
+    pub rotor: Rotor,
+    pub inverse_mass: DVec3,
+    /// From gravity and pushes.
+    pub acceleration: DVec3,
+    pub torque: DVec3,
+
+    pub leg: Leg,
+    /// When the leg ends.
+    pub until: f64,
+    pub steps: u32,
+    /// The velocity and spin that it had when it ran out of steps.
+    pub kept: Option<[DVec3; 2]>,
+    /// Something here has pushed it.
+    pub was_pushed: bool,
+    /// Its poses where its legs began.
+    pub corners: SmallVec<[DPose3; 2]>,
+}
+
+/// How a body moved at a pose.
+pub(super) fn motion_at(body: &RigidBody, pose: &Pose, [velocity, spin]: [Vector; 2]) -> Motion {
+    let pose = widen(pose);
+    Motion {
+        center: pose * body.mass_properties().local_mprops.local_com.as_dvec3(),
+        rotation: pose.rotation,
+        velocity: velocity.as_dvec3(),
+        spin: spin.as_dvec3(),
+    }
+}
+
+/// What gravity and pushes do to a body, in m/s².
+#[inline]
+pub(super) fn acceleration_of(world: &World, body: &RigidBody) -> Vector {
+    let inverse_mass = body.mass_properties().effective_inv_mass;
+    let gravity = math::inward(world.state.meta.gravity) * body.gravity_scale();
+    body.user_force() * inverse_mass + Vector::select(inverse_mass.cmpgt(Vector::ZERO), gravity, Vector::ZERO)
+}
+
+impl<'w> Mover<'w> {
+    /// A dynamic or kinematic body that goes evenly from where it began the step to where rapier left it.
+    pub fn following(world: &'w World, handle: RigidBodyHandle) -> Self {
+        let (body, track, dt) = (&world.engine.bodies[handle], world.engine.tracks.of(handle), world.dt());
+        let record = &world.state.bodies[owner_of(body)];
+        // A kinematic body that is not driven has no track for this step.
+        let stands = body.is_sleeping() || (body.is_kinematic() && record.drive == [Vector::ZERO; 2]);
+        let from = if stands { body.position() } else { &track.pose };
+        let turn = math::turn_of(*body.rotation() * from.rotation.inverse());
+        let mut start = motion_at(body, from, [Vector::ZERO, if stands { Vector::ZERO } else { turn / dt }]);
+        let offset = body.mass_properties().local_mprops.local_com.as_dvec3();
+        start.velocity = (widen(body.position()) * offset - start.center) / f64::from(dt);
+        Self {
+            id: owner_of(body),
+            handle,
+            body,
+            extent: track.extent,
+            offset,
+            is_bullet: body.is_dynamic() && body.is_ccd_enabled(),
+            is_jointed: record.joints > 0,
+            role: Role::Follows,
+            island: None,
+            parts: SmallVec::new(),
+            rotor: Rotor::DRIVEN,
+            inverse_mass: DVec3::ZERO,
+            acceleration: DVec3::ZERO,
+            torque: DVec3::ZERO,
+            leg: Leg::coasting(0.0, start),
+            until: dt.into(),
+            steps: 0,
+            kept: None,
+            was_pushed: false,
+            corners: SmallVec::new(),
+        }
+    }
+
+    pub fn find_parts(&mut self, world: &'w World) {
+        if self.parts.is_empty() {
+            let part = |&handle: &ColliderHandle| Part::new(handle, &world.engine.colliders[handle], false);
+            self.parts.extend(self.body.colliders().iter().filter_map(part));
+        }
+    }
+
+    /// Takes it over from rapier, at `start`. Unless what holds it up is stepped too, it must feel no forces.
+    pub fn take_over(&mut self, world: &'w World, role: Role, now: f64, start: Motion) {
+        self.find_parts(world);
+        self.role = role;
+        self.rotor = Rotor::of(self.body);
+        self.inverse_mass = self.body.mass_properties().effective_inv_mass.as_dvec3();
+        if self.island.is_some() {
+            self.acceleration = acceleration_of(world, self.body).as_dvec3();
+            self.torque = self.body.user_torque().as_dvec3();
+        }
+        self.leg = Leg::coasting(now, start);
+        self.until = now;
+    }
+
+    #[inline]
+    pub fn at(&self, time: f64) -> Motion {
+        self.leg.at(time, &self.rotor)
+    }
+
+    #[inline]
+    pub fn pose_at(&self, time: f64) -> DPose3 {
+        self.at(time).pose(self.offset)
+    }
+
+    /// How fast, in rad/s, a spin changes which of its points are outermost.
+    pub fn tilt_rate(&self, motion: &Motion) -> f64 {
+        let axle = match &self.parts[..] {
+            _ if self.extent.is_ball && !self.is_jointed => return 0.0,
+            [part] if part.pose.translation.distance(self.offset) < 1e-3 * f64::from(self.extent.thickness) => {
+                part.solid.convex().and_then(|convex| convex.axle()).map(|axle| motion.rotation * (part.pose.rotation * axle))
+            }
+            _ => None,
+        };
+        axle.map_or(motion.spin.length(), |axle| {
+            motion.spin.cross(axle).length() + AXLE_SHARE * motion.spin.dot(axle).abs()
+        })
+    }
+
+    /// The same, at most, over its leg up to a time.
+    pub fn tilt_rate_until(&self, time: f64) -> f64 {
+        let start = self.leg.start;
+        self.tilt_rate(&Motion { spin: self.leg.mean_spin(time, &self.rotor), ..start }).max(self.tilt_rate(&start))
+    }
+
+    /// All that it may touch between two times, however it turns.
+    pub fn region(&self, from: f64, to: f64, margin: f64) -> Region {
+        let bow = self.leg.acceleration.length() * (to - from) * (to - from) / 8.0;
+        let [from, to] = [from, to].map(|time| [self.leg.center_at(time); 2]);
+        Region::swept(from, to, f64::from(self.extent.radius) + bow + margin)
+    }
+}

@@ -1,0 +1,164 @@
+//! What a mover may meet, and when on its leg it first does.
+
+use rapier3d::parry::query::DefaultQueryDispatcher;
+use rapier3d::prelude::{ColliderHandle, QueryFilter};
+use smallvec::SmallVec;
+
+use super::mover::{Mover, Part};
+use super::stepper::Stepper;
+use crate::engine::Tag;
+use crate::engine::collide::{Convex, DPose3, DVec3, Region, Solid, Tolerance, sweep};
+
+/// In radians: the most that two shapes may turn against each other in one sweep.
+const SWEEP_TURN: f64 = 0.25;
+
+#[derive(Clone, Copy)]
+pub(super) struct Obstacle<'w> {
+    pub part: Part<'w>,
+    /// `None` if it is static.
+    pub mover: Option<usize>,
+}
+
+/// How far a leg is known to be clear.
+#[derive(Clone, Copy)]
+pub(super) struct Clear {
+    pub until: f64,
+    /// Something is in the way there. Otherwise the leg only turns too much to tell.
+    pub is_blocked: bool,
+}
+
+impl<'w> Stepper<'w> {
+    /// The colliders in a region that a mover collides with, in the order of their tags.
+    pub(super) fn obstacles(&mut self, index: usize, region: &Region) -> SmallVec<[Obstacle<'w>; 2]> {
+        let (engine, mover) = (&self.world.engine, &self.movers[index]);
+        let mut found: SmallVec<[ColliderHandle; 8]> =
+            engine.scenery.near(region, &engine.colliders).map(|(_, handle)| handle).collect();
+        let meets = region.test();
+        let companions = mover.island.map_or(&[][..], |island| &self.islands[island]).iter().copied();
+        let crossing = self.legs.iter().flat_map(|legs| legs.leaves(|node| meets(&node.aabb()))).map(|leaf| leaf as usize);
+        for other in companions.chain(crossing.filter(|&other| mover.is_bullet || self.movers[other].is_bullet)) {
+            found.extend_from_slice(if other == index { &[] } else { self.movers[other].body.colliders() });
+        }
+        if mover.is_bullet {
+            let all = QueryFilter::default();
+            let tree = engine.broad_phase.as_query_pipeline(&DefaultQueryDispatcher, &engine.bodies, &engine.colliders, all).bvh;
+            let slots = tree.leaves(|node| meets(&node.aabb()));
+            found.extend(slots.filter_map(|slot| Some(engine.colliders.get_unknown_gen(slot)?.1)));
+        }
+        found.sort_unstable_by_key(|&handle| Tag::of(&engine.colliders[handle]));
+        found.dedup();
+
+        let (id, own, is_jointed) = (mover.id, mover.handle, mover.is_jointed);
+        let obstacle = |handle: ColliderHandle| {
+            let collider = &engine.colliders[handle];
+            let body = collider.parent().filter(|&body| body != own && engine.bodies[body].is_enabled())?;
+            let is_static = engine.bodies[body].is_fixed();
+            let part = Part::new(handle, collider, is_static)?;
+            let passes = self.world.state.ignored.contains(&(id, part.tag.owner))
+                || (is_jointed && engine.joints.joints_between(own, body).any(|(_, joint)| !joint.data.contacts_enabled));
+            (!passes).then(|| Obstacle { part, mover: (!is_static).then(|| self.mover_for(body)) })
+        };
+        found.into_iter().filter_map(obstacle).collect()
+    }
+
+    /// Sweeps a mover along its leg from `from` to `to`, past all but the movers that `skips` names.
+    pub(super) fn sweep_leg(
+        &mut self,
+        index: usize,
+        [from, to]: [f64; 2],
+        tolerance: Tolerance,
+        skips: impl Fn(usize) -> bool,
+    ) -> Clear {
+        let region = self.movers[index].region(from, to, tolerance.touch);
+        let (obstacles, mover) = (self.obstacles(index, &region), &self.movers[index]);
+        let mut clear = Clear { until: to, is_blocked: false };
+        for obstacle in obstacles.iter().filter(|obstacle| !obstacle.mover.is_some_and(&skips)) {
+            let other = Side { part: &obstacle.part, mover: obstacle.mover.map(|other| &self.movers[other]) };
+            for part in mover.parts.iter().filter(|part| part.meets(&obstacle.part)) {
+                // Past the end of its leg, the other will sweep against this one.
+                let end = other.mover.map_or(clear.until, |other| other.until.min(clear.until));
+                if end > from {
+                    clear = sweep_pair(other, Side { part, mover: Some(mover) }, [from, end], tolerance).unwrap_or(clear);
+                }
+            }
+        }
+        clear
+    }
+}
+
+impl Part<'_> {
+    pub fn meets(&self, other: &Part) -> bool {
+        self.collider.collision_groups().test(other.collider.collision_groups())
+    }
+}
+
+/// A collider, and what carries it.
+#[derive(Clone, Copy)]
+struct Side<'a, 'w> {
+    part: &'a Part<'w>,
+    mover: Option<&'a Mover<'w>>,
+}
+
+impl<'w> Side<'_, 'w> {
+    /// As itself, or as the ball that it stays within however it turns.
+    fn solid(&self, as_ball: bool) -> Solid<'w> {
+        match self.mover.filter(|_| as_ball) {
+            Some(mover) => {
+                let radius = self.part.solid.radius_about(self.part.pose.inverse_transform_point(mover.offset));
+                Solid::Convex(Convex::ball(radius))
+            }
+            None => self.part.solid,
+        }
+    }
+
+    #[inline]
+    fn pose_at(&self, time: f64, as_ball: bool) -> DPose3 {
+        match self.mover {
+            None => self.part.pose,
+            Some(mover) if as_ball || mover.extent.is_ball => DPose3::from_translation(mover.leg.center_at(time)),
+            Some(mover) => mover.pose_at(time) * self.part.pose,
+        }
+    }
+
+    /// In rad/s. The ground's frame turns with all of its spin.
+    fn turn_rate(&self, until: f64, is_ground: bool) -> f64 {
+        match self.mover.filter(|mover| !mover.extent.is_ball) {
+            Some(mover) if is_ground => mover.tilt_rate_until(until).max(mover.leg.mean_spin(until, &mover.rotor).length()),
+            Some(mover) => mover.tilt_rate_until(until),
+            None => 0.0,
+        }
+    }
+}
+
+/// `None` if the two are clear of each other for the whole span.
+fn sweep_pair<'w>(other: Side<'_, 'w>, own: Side<'_, 'w>, [from, to]: [f64; 2], tolerance: Tolerance) -> Option<Clear> {
+    let (a, b) = if other.part.solid.is_ground_for(&own.part.solid) { (other, own) } else { (own, other) };
+    let first_hit = |[from, to]: [f64; 2], [a_as_ball, b_as_ball]: [bool; 2], tolerance| {
+        let path = |share: f64| {
+            let time = from + (to - from) * share;
+            a.pose_at(time, a_as_ball).inv_mul(&b.pose_at(time, b_as_ball))
+        };
+        sweep(a.solid(a_as_ball), b.solid(b_as_ball), path, tolerance).map(|share| from + (to - from) * share)
+    };
+    let rates = [a.turn_rate(to, true), b.turn_rate(to, false)];
+    let (mut start, longest) = (from, SWEEP_TURN / (rates[0] + rates[1]));
+    if to - from > longest {
+        // Skip ahead to where the turning can matter.
+        let as_balls = rates.map(|rate| rate * (to - from) > SWEEP_TURN / 2.0);
+        let [a_pose, b_pose] = [a.pose_at(from, as_balls[0]), b.pose_at(from, as_balls[1])];
+        if crate::engine::collide::nearest(a.solid(as_balls[0]), &a_pose, b.solid(as_balls[1]), &b_pose, tolerance.touch).is_none() {
+            start = first_hit([from, to], as_balls, tolerance)?;
+        }
+    }
+    let end = to.min(start + longest);
+    match first_hit([start, end], [false; 2], tolerance) {
+        Some(until) => Some(Clear { until, is_blocked: true }),
+        None => (end < to).then_some(Clear { until: end, is_blocked: false }),
+    }
+}
+
+/// The bounds of all that a mover may touch from `from` to the end of its leg.
+pub(super) fn leg_bounds(mover: &Mover, from: f64, to: f64) -> rapier3d::prelude::Aabb {
+    let [least, most] = mover.region(from, to, 0.0).bounds().map(DVec3::as_vec3);
+    rapier3d::prelude::Aabb::new(least, most)
+}

@@ -1,0 +1,196 @@
+//! Impulses for a few bodies, by Gauss-Seidel iteration until they settle.
+
+use smallvec::SmallVec;
+
+use crate::engine::collide::{DMat3, DVec3};
+
+const MOST_ITERATIONS: usize = 96;
+/// It has settled when an iteration changes no speed by more than this share of the first one's largest change.
+const SETTLED: f64 = 1e-4;
+/// In m/s: nor by more than this.
+const NEGLIGIBLE: f64 = 1e-6;
+
+/// What impulses act on. One that they cannot move has no inverse mass.
+#[derive(Clone, Copy)]
+pub(super) struct SolverBody {
+    pub center: DVec3,
+    pub velocity: DVec3,
+    pub spin: DVec3,
+    pub inverse_mass: DVec3,
+    pub inverse_inertia: DMat3,
+}
+
+impl SolverBody {
+    pub const STATIC: Self = Self {
+        center: DVec3::ZERO,
+        velocity: DVec3::ZERO,
+        spin: DVec3::ZERO,
+        inverse_mass: DVec3::ZERO,
+        inverse_inertia: DMat3::ZERO,
+    };
+}
+
+pub(super) type SolverBodies = SmallVec<[SolverBody; 4]>;
+
+/// One speed of the second body against the first, to be brought to `target` by an impulse within `bounds`.
+#[derive(Clone, Copy)]
+pub(super) struct Row {
+    pub bodies: [usize; 2],
+    pub push: DVec3,
+    /// The push's moment about each body's centre, and the spin that a unit impulse gives it.
+    pub turn: [DVec3; 2],
+    pub response: [DVec3; 2],
+    /// The speed that a unit impulse gives.
+    pub give: f64,
+    pub target: f64,
+    /// Speed that it lets through for each unit of impulse, as a spring does.
+    pub softness: f64,
+    pub bounds: [f64; 2],
+    pub impulse: f64,
+}
+
+impl Row {
+    pub const PUSHES: [f64; 2] = [0.0, f64::INFINITY];
+
+    fn new(all: &[SolverBody], bodies: [usize; 2], push: DVec3, turn: [DVec3; 2]) -> Self {
+        let response = [0, 1].map(|side| all[bodies[side]].inverse_inertia * turn[side]);
+        let bounds = [f64::NEG_INFINITY, f64::INFINITY];
+        let row = Self { bodies, push, turn, response, give: 0.0, target: 0.0, softness: 0.0, bounds, impulse: 0.0 };
+        Self { give: row.coupling(&row, all), ..row }
+    }
+
+    /// Along a unit direction, at a point on each body.
+    pub fn linear(all: &[SolverBody], bodies: [usize; 2], points: [DVec3; 2], direction: DVec3) -> Self {
+        Self::new(all, bodies, direction, [0, 1].map(|side| (points[side] - all[bodies[side]].center).cross(direction)))
+    }
+
+    pub fn angular(all: &[SolverBody], bodies: [usize; 2], axis: DVec3) -> Self {
+        Self::new(all, bodies, DVec3::ZERO, [axis; 2])
+    }
+
+    /// The same speed, measured the other way.
+    pub fn reversed(&self, all: &[SolverBody]) -> Self {
+        Self::new(all, self.bodies, -self.push, self.turn.map(|turn| -turn))
+    }
+
+    /// The speed that a unit impulse along `other`, between the same bodies, gives along this.
+    #[inline]
+    fn coupling(&self, other: &Row, all: &[SolverBody]) -> f64 {
+        let inverse_mass = all[self.bodies[0]].inverse_mass + all[self.bodies[1]].inverse_mass;
+        self.push.dot(inverse_mass * other.push) + self.turn[0].dot(other.response[0]) + self.turn[1].dot(other.response[1])
+    }
+
+    /// Makes it act as if `lock` always held, so that one joint's rows are solved in one pass.
+    pub fn respect(&mut self, lock: &Row, all: &[SolverBody]) {
+        if lock.give > 0.0 {
+            let share = self.coupling(lock, all) / lock.give;
+            let turn = [0, 1].map(|side| self.turn[side] - lock.turn[side] * share);
+            let rest = Self::new(all, self.bodies, self.push - lock.push * share, turn);
+            // What locked axes leave of it may be only rounding.
+            let give = if rest.give > 1e-12 * self.give { rest.give } else { 0.0 };
+            let Self { target, softness, bounds, .. } = *self;
+            *self = Self { give, target: target - lock.target * share, softness, bounds, ..rest };
+        }
+    }
+
+    #[inline]
+    pub fn speed(&self, all: &[SolverBody]) -> f64 {
+        let [first, second] = self.bodies.map(|body| &all[body]);
+        self.push.dot(second.velocity - first.velocity) + self.turn[1].dot(second.spin) - self.turn[0].dot(first.spin)
+    }
+
+    /// Returns the size of the change in speed.
+    #[inline]
+    fn set_impulse(&mut self, impulse: f64, all: &mut [SolverBody]) -> f64 {
+        let change = impulse - std::mem::replace(&mut self.impulse, impulse);
+        for (side, change) in [-change, change].into_iter().enumerate() {
+            let body = &mut all[self.bodies[side]];
+            body.velocity += body.inverse_mass * self.push * change;
+            body.spin += self.response[side] * change;
+        }
+        change.abs() * self.give
+    }
+
+    #[inline]
+    fn solve(&mut self, all: &mut [SolverBody]) -> f64 {
+        if self.give <= 0.0 {
+            return 0.0;
+        }
+        let short = self.target - self.speed(all) - self.softness * self.impulse;
+        let impulse = self.impulse + short / (self.give + self.softness);
+        self.set_impulse(impulse.max(self.bounds[0]).min(self.bounds[1]), all)
+    }
+}
+
+/// One point of contact.
+pub(super) struct ContactRows {
+    pub normal: Row,
+    tangents: [Row; 2],
+    coupling: f64,
+    pub friction: f64,
+}
+
+impl ContactRows {
+    pub fn new(all: &[SolverBody], bodies: [usize; 2], points: [DVec3; 2], normal: DVec3, friction: f64) -> Self {
+        let tangents = <[DVec3; 2]>::from(normal.any_orthonormal_pair()).map(|along| Row::linear(all, bodies, points, along));
+        let normal = Row { bounds: Row::PUSHES, ..Row::linear(all, bodies, points, normal) };
+        Self { normal, tangents, coupling: tangents[0].coupling(&tangents[1], all), friction }
+    }
+
+    /// Call when the bodies' inertias have turned.
+    pub fn reweigh(&mut self, all: &[SolverBody]) {
+        for row in self.tangents.iter_mut().chain([&mut self.normal]) {
+            let Row { response, give, .. } = Row::new(all, row.bodies, row.push, row.turn);
+            (row.response, row.give) = (response, give);
+        }
+        self.coupling = self.tangents[0].coupling(&self.tangents[1], all);
+    }
+
+    /// Forgets its impulses, which stay given, to be solved for something else.
+    pub fn restart(&mut self, target: f64) {
+        self.normal = Row { target, bounds: Row::PUSHES, impulse: 0.0, ..self.normal };
+        self.tangents.iter_mut().for_each(|tangent| tangent.impulse = 0.0);
+    }
+
+    #[inline]
+    fn solve_friction(&mut self, all: &mut [SolverBody]) -> f64 {
+        let (limit, [u, v]) = (self.friction * self.normal.impulse, &mut self.tangents);
+        if limit == 0.0 && u.impulse == 0.0 && v.impulse == 0.0 {
+            return 0.0;
+        }
+        let (slip, given) = (glamx::DVec2::new(u.speed(all), v.speed(all)), glamx::DVec2::new(u.impulse, v.impulse));
+        let gives = glamx::DMat2::from_cols_array(&[u.give, self.coupling, self.coupling, v.give]);
+        let is_solvable = gives.determinant() > 1e-9 * u.give * v.give;
+        let sticking = is_solvable.then(|| given - gives.inverse() * slip).filter(|to| to.length_squared() <= limit * limit);
+        // One step size both ways, so that sliding friction ends up opposite to the slip.
+        let most_give = (u.give.max(v.give) + self.coupling.abs()).max(f64::MIN_POSITIVE);
+        let impulse = sticking.unwrap_or_else(|| (given - slip / most_give).clamp_length_max(limit));
+        u.set_impulse(impulse.x, all).max(v.set_impulse(impulse.y, all))
+    }
+}
+
+/// Returns whether they settled. They do not when a body is crushed, and then the last contacts have their way.
+pub(super) fn solve(all: &mut [SolverBody], joints: &mut [Row], contacts: &mut [ContactRows], with_friction: bool) -> bool {
+    let mut first = 0.0;
+    for iteration in 0..MOST_ITERATIONS {
+        let mut largest = 0.0_f64;
+        for row in joints.iter_mut() {
+            largest = largest.max(row.solve(all));
+        }
+        for contact in contacts.iter_mut().filter(|_| with_friction && iteration > 0) {
+            largest = largest.max(contact.solve_friction(all));
+        }
+        for contact in contacts.iter_mut() {
+            largest = largest.max(contact.normal.solve(all));
+        }
+        if iteration == 0 {
+            first = largest;
+        }
+        if largest <= (SETTLED * first).max(NEGLIGIBLE) {
+            return true;
+        } else if iteration + 1 == MOST_ITERATIONS {
+            return largest < 0.01 * first;
+        }
+    }
+    false
+}

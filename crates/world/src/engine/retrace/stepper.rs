@@ -1,0 +1,200 @@
+//! The finer steps. Each body has a clock of its own, and the one that is furthest behind goes next.
+//!
+//! At the end of a leg, a body and all that it touches get their impulses together and set out on new
+//! legs, each of which lasts until something is in its way. So the cost goes by what happens, not by speed.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+
+use rapier3d::parry::partitioning::Bvh;
+use rapier3d::prelude::RigidBodyHandle;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::FineContact;
+use super::island::Islands;
+use super::leg::{Leg, Motion};
+use super::mover::{Mover, Role, motion_at};
+use super::obstacles::leg_bounds;
+use crate::engine::Tag;
+use crate::engine::collide::{DPose3, DVec3, Tolerance};
+use crate::engine::scenery::file_leaves;
+use crate::{EntityId, World};
+
+/// For one body in one tick. Past this it waits where it is for the next tick, and that is counted.
+pub(super) const MOST_STEPS: u32 = 1024;
+/// In metres: a sweep stops this far short.
+const TOUCH: f64 = 5e-5;
+/// In metres: what is this near is in contact, and a pass that goes no deeper is a miss.
+pub(super) const MARGIN: f64 = 2e-4;
+
+pub(super) struct Stepper<'w> {
+    pub world: &'w World,
+    pub dt: f64,
+    pub movers: Vec<Mover<'w>>,
+    mover_of: FxHashMap<RigidBodyHandle, usize>,
+    pub known_islands: Islands,
+    /// Lists of movers.
+    pub islands: Vec<SmallVec<[usize; 2]>>,
+    /// The legs of the movers that are stepped here, if one of them is a bullet.
+    pub legs: Option<Bvh>,
+    /// The bits of when each leg ends. Ties go by creation order.
+    queue: BinaryHeap<Reverse<(u64, EntityId, usize)>>,
+    pub contacts: BTreeMap<(Tag, Tag), FineContact>,
+}
+
+impl<'w> Stepper<'w> {
+    pub fn new(world: &'w World) -> Self {
+        Self {
+            world,
+            dt: world.dt().into(),
+            movers: Vec::new(),
+            mover_of: FxHashMap::default(),
+            known_islands: Islands::default(),
+            islands: Vec::new(),
+            legs: None,
+            queue: BinaryHeap::new(),
+            contacts: BTreeMap::new(),
+        }
+    }
+
+    pub fn mover_for(&mut self, handle: RigidBodyHandle) -> usize {
+        *self.mover_of.entry(handle).or_insert_with(|| {
+            self.movers.push(Mover::following(self.world, handle));
+            self.movers.len() - 1
+        })
+    }
+
+    /// How much faster than its velocity a free body travels in rapier, whose substeps move at the velocity that they end with.
+    pub fn lead(&self, acceleration: DVec3) -> DVec3 {
+        acceleration * (0.5 * self.dt / self.world.state.meta.substeps as f64)
+    }
+
+    /// The poses at which a body's legs began, if it was stepped here.
+    pub fn corners_of(&self, handle: RigidBodyHandle) -> &[DPose3] {
+        self.mover_of.get(&handle).map_or(&[], |&index| &self.movers[index].corners)
+    }
+
+    fn form_island(&mut self, bodies: &[RigidBodyHandle]) -> SmallVec<[usize; 2]> {
+        let members: SmallVec<[usize; 2]> = bodies.iter().map(|&handle| self.mover_for(handle)).collect();
+        for &index in &members {
+            self.movers[index].island = Some(self.islands.len());
+        }
+        self.islands.push(members.clone());
+        members
+    }
+
+    fn schedule(&mut self, index: usize, time: f64) {
+        if time < self.dt {
+            self.queue.push(Reverse((time.to_bits(), self.movers[index].id, index)));
+        }
+    }
+
+    /// Has an island's whole step taken again.
+    pub fn retrace(&mut self, island: &[RigidBodyHandle]) {
+        for index in self.form_island(island) {
+            let mover = &mut self.movers[index];
+            let track = self.world.engine.tracks.of(mover.handle);
+            let start = motion_at(mover.body, &track.pose, track.motion(self.world.state.steps));
+            mover.take_over(self.world, Role::Retraced, 0.0, start);
+            self.schedule(index, 0.0);
+        }
+    }
+
+    /// Has a body leave rapier's path at a time.
+    pub fn divert_at(&mut self, index: usize, time: f64) {
+        self.movers[index].until = time;
+        self.schedule(index, time);
+    }
+
+    /// Takes over a body that follows rapier's path, with its island if that is small.
+    pub fn divert(&mut self, first: usize, now: f64) {
+        let island = self.known_islands.around(&self.world.engine, self.movers[first].handle);
+        for index in island.map_or(SmallVec::from_elem(first, 1), |island| self.form_island(&island)) {
+            let mover = &mut self.movers[index];
+            let mut start = mover.at(now);
+            // A mechanism may have come to its stop by the end of the step, and was still moving now.
+            if !mover.is_jointed || mover.island.is_none() {
+                (start.velocity, start.spin) = (mover.body.linvel().as_dvec3(), mover.body.angvel().as_dvec3());
+            }
+            mover.take_over(self.world, Role::Diverted, now, start);
+            self.schedule(index, now);
+        }
+    }
+
+    /// When a body, on rapier's path, first goes deeper into something than `graze` metres.
+    pub fn breach(&mut self, index: usize, graze: f64) -> Option<f64> {
+        self.movers[index].find_parts(self.world);
+        let mut from = 0.0;
+        // The path turns by half a turn at most, so this ends soon.
+        while from < self.dt {
+            let clear = self.sweep_leg(index, [from, self.dt], Tolerance { touch: TOUCH, graze }, |_| false);
+            if clear.is_blocked {
+                return Some(clear.until);
+            }
+            from = clear.until.max(from + 1e-3 * self.dt);
+        }
+        None
+    }
+
+    pub fn run(&mut self) {
+        let is_stepped = |mover: &Mover| mover.until < self.dt;
+        if self.movers.iter().any(|mover| mover.is_bullet && is_stepped(mover)) {
+            let stepped = self.movers.iter().enumerate().filter(|(_, mover)| is_stepped(mover));
+            let leaves: Vec<_> = stepped.map(|(index, mover)| (index as u32, leg_bounds(mover, 0.0, self.dt))).collect();
+            file_leaves(self.legs.insert(Bvh::new()), leaves);
+        }
+        while let Some(Reverse((time, _, index))) = self.queue.pop() {
+            let now = f64::from_bits(time);
+            // A leg that was cut short has left its end in the queue.
+            if self.movers[index].until == now {
+                if self.movers[index].role == Role::Follows {
+                    self.divert(index, now);
+                }
+                self.step(index, now);
+            }
+        }
+    }
+
+    fn step(&mut self, first: usize, now: f64) {
+        let mut cluster = self.gather(first, now);
+        let plan = cluster.solve(self, now);
+        let members = cluster.members();
+        for (&index, leg) in members.iter().zip(&plan.legs) {
+            let mover = &mut self.movers[index];
+            mover.corners.push(leg.start.pose(mover.offset));
+            mover.leg = *leg;
+            mover.until = plan.until;
+            mover.steps += 1;
+            mover.was_pushed |= plan.pushed;
+        }
+        let mut until = plan.until;
+        for &index in &members {
+            let mover = &self.movers[index];
+            // A body that keeps being stopped is let further in, up to a safe share of its thickness.
+            let graze = (MARGIN * f64::from(1 + mover.steps / 16)).min(0.25 * f64::from(mover.extent.thickness));
+            let is_crushing = |other: usize| !plan.settled && cluster.touches(other);
+            let tolerance = Tolerance { touch: TOUCH, graze: graze.max(TOUCH) };
+            until = self.sweep_leg(index, [now, until], tolerance, is_crushing).until;
+        }
+        cluster.record(until - now, &mut self.contacts);
+        for index in members {
+            self.set_out(index, now, until);
+        }
+    }
+
+    fn set_out(&mut self, index: usize, now: f64, until: f64) {
+        let mover = &mut self.movers[index];
+        mover.until = until.max(now.next_up());
+        if mover.steps >= MOST_STEPS {
+            let (start, none) = (mover.leg.start, DVec3::ZERO);
+            mover.kept = Some(mover.kept.unwrap_or([start.velocity, start.spin]));
+            mover.leg = Leg::coasting(now, Motion { velocity: none, spin: none, ..start });
+            mover.until = self.dt;
+        }
+        if let Some(legs) = &mut self.legs {
+            legs.reinsert_or_update_with_change_detection(leg_bounds(mover, now, mover.until), index as u32, 0.0);
+        }
+        self.schedule(index, self.movers[index].until);
+    }
+}

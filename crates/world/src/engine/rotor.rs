@@ -1,0 +1,92 @@
+//! How a body turns when nothing touches it.
+//!
+//! Its energy is split into three parts, whose motions are each a plain rotation: about its angular
+//! momentum, and about two of its own axes. Taking them in turn keeps the momentum exactly and the energy
+//! within a bound that does not grow. For a body with two equal moments it is exact at any step.
+
+use rapier3d::prelude::RigidBody;
+
+use super::collide::{DMat3, DQuat, DVec3};
+
+/// In radians: the longest step of a body with three unequal moments, or under a torque.
+const STEP: f64 = 0.1;
+const MOST_STEPS: f64 = 1024.0;
+
+#[derive(Clone, Copy)]
+pub(super) struct Rotor {
+    /// Of the principal axes, in the body.
+    frame: DQuat,
+    moments: DVec3,
+    /// 1 for each world axis that it may turn about, else 0.
+    free: DVec3,
+    /// It keeps its angular momentum; otherwise, its spin.
+    tumbles: bool,
+}
+
+#[inline]
+pub(super) fn turned(rotation: DQuat, turn: DVec3) -> DQuat {
+    if turn == DVec3::ZERO { rotation } else { DQuat::from_scaled_axis(turn) * rotation }
+}
+
+impl Rotor {
+    /// One that nothing can speed up or slow down.
+    pub const DRIVEN: Self = Self { frame: DQuat::IDENTITY, moments: DVec3::ONE, free: DVec3::ZERO, tumbles: false };
+
+    pub fn of(body: &RigidBody) -> Self {
+        let weight = &body.mass_properties().local_mprops;
+        Self {
+            frame: weight.principal_inertia_local_frame.as_dquat().normalize(),
+            moments: weight.principal_inertia().as_dvec3(),
+            free: DVec3::from_array(body.is_rotation_locked().map(|locked| f64::from(!locked))),
+            tumbles: body.gyroscopic_forces_enabled(),
+        }
+    }
+
+    /// In world axes.
+    pub fn inverse_inertia(&self, rotation: DQuat) -> DMat3 {
+        let axes = DMat3::from_diagonal(self.free) * DMat3::from_quat(rotation * self.frame);
+        axes * DMat3::from_diagonal(self.moments.recip()) * axes.transpose()
+    }
+
+    /// Whether its spin would change by itself.
+    pub fn wobbles(&self, rotation: DQuat, spin: DVec3) -> bool {
+        let spin = (rotation * self.frame).inverse() * spin;
+        let gained = spin.cross(self.moments * spin) / self.moments;
+        self.tumbles && gained.length() > 1e-5 * spin.length_squared()
+    }
+
+    /// Its rotation and spin after `time`, under a torque that is steady in the world.
+    pub fn advance(&self, rotation: DQuat, spin: DVec3, torque: DVec3, time: f64) -> (DQuat, DVec3) {
+        if time == 0.0 {
+            return (rotation, spin);
+        }
+        let gained = if torque == DVec3::ZERO { torque } else { self.inverse_inertia(rotation) * torque * time };
+        if !self.tumbles {
+            return (turned(rotation, (spin + gained * 0.5) * time), spin + gained);
+        }
+        let (least, most) = (self.moments.min_position(), self.moments.max_position());
+        let middle = self.moments[(3 - least - most).min(2)];
+        // How much faster it turns about each axis than a ball with the middle moment.
+        let excess = self.moments.recip() - middle.recip();
+        let is_exact = torque == DVec3::ZERO && (excess[least] == 0.0 || excess[most] == 0.0);
+        let steps = ((spin.length() + gained.length()) * time / STEP).ceil().clamp(1.0, MOST_STEPS);
+        let steps = if is_exact { 1.0 } else { steps };
+
+        let (step, mut axes) = (time / steps, rotation * self.frame);
+        let mut momentum = axes * (self.moments * (axes.inverse() * spin));
+        let about_own = |axes: DQuat, axis: usize, momentum: DVec3, time: f64| {
+            let rate = momentum.dot(axes * DVec3::AXES[axis]) * excess[axis];
+            if rate == 0.0 { axes } else { axes * DQuat::from_axis_angle(DVec3::AXES[axis], rate * time) }
+        };
+        for _ in 0..steps as u32 {
+            momentum += torque * (step / 2.0);
+            axes = about_own(axes, most, momentum, step / 2.0);
+            axes = about_own(axes, least, momentum, step);
+            axes = about_own(axes, most, momentum, step / 2.0);
+            axes = turned(axes, momentum * (step / middle));
+            momentum += torque * (step / 2.0);
+        }
+        let axes = axes.normalize();
+        (axes * self.frame.inverse(), axes * ((axes.inverse() * momentum) / self.moments))
+    }
+}

@@ -216,8 +216,11 @@ impl World {
         // The joints' pull tells only how the lift falls short, slowly if the held body is light. The momentum that the
         // whole assembly gained tells it at once, unless a joint is slack or another hold shares the load.
         let at_most = pull * self.mass_of(&bodies) / held.weight.mass;
-        let lift = if holds == 1 { (hold.lift - gained / self.dt()).min(at_most) } else { pull };
-        lift.min(weight).max(0.0)
+        let borne = if holds == 1 { (hold.lift - gained / self.dt()).min(at_most) } else { pull };
+        // What hangs must also be brought to the hold's speed, which setting the held body's alone would not do.
+        let lost = (self.motion_before(hold.body)[0] - self.motion_of(held)[0]).dot(up);
+        let haste = if holds == 1 { 0.5 * lost / (self.gravity().norm() * self.dt()) } else { 0.0 };
+        (borne.min(weight).max(0.0) * (1.0 + haste.clamp(-1.0, 1.0))).max(0.0)
     }
 }
 

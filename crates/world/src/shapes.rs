@@ -7,7 +7,7 @@ use rapier3d::parry::transformation::try_convex_hull;
 use rapier3d::parry::utils::Array2;
 use rapier3d::prelude::*;
 
-use crate::engine::{Tag, place_weightless};
+use crate::engine::{Tag, hooks_for, place_weightless};
 use crate::math::{self, Pose, Vector};
 
 /// Colliders of one form share a shape while any of them lives: meshes are slow to build, and even a
@@ -54,10 +54,16 @@ pub(crate) fn build(desc: &ShapeDesc) -> Result<SharedShape, String> {
         ShapeDesc::Capsule { radius, height } => SharedShape::capsule_y(height / 2.0 - radius, radius),
         ShapeDesc::Cylinder { radius, height } => SharedShape::cylinder(height / 2.0, radius),
         ShapeDesc::Hull(ref geometry) => {
-            // The hull builder asserts on some nearly flat clouds instead of refusing them.
-            let points = points(geometry);
-            let hull = std::panic::catch_unwind(|| try_convex_hull(&points).ok()).ok().flatten();
-            let shape = hull.and_then(|(vertices, triangles)| SharedShape::convex_mesh(vertices, &triangles));
+            // The hull builder's tolerance goes by the longest side, and would flatten a wide slab. So each axis is
+            // scaled to about one, by a power of two, which is exact.
+            let extents = Aabb::from_points(points(geometry)).extents();
+            let scale = extents.map(|extent| f32::from_bits(extent.max(1e-6).to_bits() >> 23 << 23));
+            let scaled: Vec<_> = points(geometry).into_iter().map(|point| point / scale).collect();
+            // It asserts on some nearly flat clouds instead of refusing them.
+            let hull = std::panic::catch_unwind(|| try_convex_hull(&scaled).ok()).ok().flatten();
+            let shape = hull.and_then(|(vertices, triangles)| {
+                SharedShape::convex_mesh(vertices.into_iter().map(|vertex| vertex * scale).collect(), &triangles)
+            });
             shape.ok_or("these points are too nearly flat to make a hull; thicken it, or use a box")?
         }
         ShapeDesc::Mesh(ref geometry) => {
@@ -90,7 +96,7 @@ pub(crate) fn collider(
 ) -> Collider {
     let member = layer_mask(layers, &[&desc.layer]);
     let meets = desc.collides_with.as_ref().map_or(u32::MAX, |names| layer_mask(layers, names));
-    let hooks = if is_scenery { ActiveHooks::MODIFY_SOLVER_CONTACTS } else { ActiveHooks::empty() };
+    let hooks = hooks_for(&*shape, is_scenery);
     let in_body = in_body * math::pose_from(desc.position, desc.rotation);
     let mut collider = ColliderBuilder::new(shape)
         .active_hooks(hooks)

@@ -83,6 +83,11 @@ fn stretch(points: &[Vector], link: f32) -> f32 {
         / (2.0 * link * link)
 }
 
+/// Twice the kinetic energy of the points against the first, for each unit of a point's mass.
+fn energy(velocities: &[Vector]) -> f32 {
+    velocities.iter().map(|velocity| velocity.distance_squared(velocities[0])).sum()
+}
+
 /// Evens out the velocities of the points from 1 to before `end`, by one implicit step of diffusion.
 fn smooth(velocities: &mut [Vector], end: usize, viscosity: f32, carries: &mut Vec<f32>) {
     carries.clear();
@@ -176,8 +181,15 @@ impl Step<'_> {
             self.coast(chain, free.clone(), substep);
             self.pull_links(&mut chain.points, obstacles, workspace, link, left / time);
             chain.tension = greatest(workspace.links.iter().map(|link| link.total_pull)) / (substep * substep);
+            // Only the pulls are read from positions, whose rounding would swallow a short substep's gravity.
+            let coasting = if needed > rate { energy(&chain.velocities) } else { f32::MAX };
             for index in free.clone() {
-                chain.velocities[index] = at_most((chain.points[index] - workspace.before[index]) / substep, top_speed);
+                let (coasted, velocity) = (workspace.before[index] + chain.velocities[index] * substep, &mut chain.velocities[index]);
+                *velocity = at_most(*velocity + (chain.points[index] - coasted) / substep, top_speed);
+            }
+            if needed > rate && energy(&chain.velocities) > coasting {
+                let (share, root) = ((coasting / energy(&chain.velocities)).sqrt(), chain.velocities[0]);
+                chain.velocities[free.clone()].iter_mut().for_each(|velocity| *velocity = root.lerp(*velocity, share));
             }
             for (index, &Touch { normal, travel, .. }) in
                 workspace.touches.iter().enumerate().filter(|(_, touch)| touch.push > 0.0)

@@ -9,7 +9,7 @@ use rapier3d::parry::query::{
 use rapier3d::parry::shape::{PackedFeatureId, Shape};
 use smallvec::SmallVec;
 
-use super::collide::{DPose3, Patch, Patches, Reach, Solid, find_patches, widen};
+use super::collide::{Convex, DPose3, DVec3, Patch, Patches, Reach, Solid, find_patches, widen};
 use crate::math::{Pose, Vector};
 
 /// Patches within about 2.5° of each other are solved as one.
@@ -36,8 +36,8 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
         manifolds: &mut Vec<ContactManifold>,
         _: &mut Option<ContactManifoldsWorkspace>,
     ) -> Result<(), Unsupported> {
-        if let Some((first, second)) = first.as_ball().zip(second.as_ball()) {
-            ball_manifold(second_in_first, [first.radius, second.radius], prediction, manifolds);
+        if let Some(gap) = ball_gap(second_in_first, first, second) {
+            fill_one(manifolds, (gap.distance <= prediction).then_some(gap), second_in_first);
             return Ok(());
         }
         let (first, second, pose) = (Solid::of(first), Solid::of(second), widen(second_in_first));
@@ -75,20 +75,50 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
     }
 }
 
-/// The commonest pair in a crowd, which needs none of the general search.
+/// In the first shape's frame.
+struct BallGap {
+    distance: f32,
+    normal: Vector,
+    on_first: Vector,
+}
+
+/// A ball meets a convex shape at one point, which needs none of the general search. `None` for other pairs.
 #[inline]
-fn ball_manifold(second_in_first: &Pose, radii: [f32; 2], prediction: f32, manifolds: &mut Vec<ContactManifold>) {
+fn ball_gap(second_in_first: &Pose, first: &dyn Shape, second: &dyn Shape) -> Option<BallGap> {
+    let radius = |shape: &dyn Shape| shape.as_ball().map(|ball| ball.radius);
+    match (radius(first), radius(second)) {
+        (Some(first), Some(second)) => {
+            let apart = second_in_first.translation.length();
+            let normal = if apart > 0.0 { second_in_first.translation / apart } else { Vector::Y };
+            Some(BallGap { distance: apart - first - second, normal, on_first: normal * first })
+        }
+        (None, Some(radius)) => {
+            let nearest = Convex::of(first)?.project(second_in_first.translation.as_dvec3());
+            let (normal, on_first) = (nearest.outward.as_vec3(), nearest.point.as_vec3());
+            Some(BallGap { distance: nearest.distance as f32 - radius, normal, on_first })
+        }
+        (Some(radius), None) => {
+            let pose = widen(second_in_first);
+            let nearest = Convex::of(second)?.project(pose.inverse_transform_point(DVec3::ZERO));
+            let normal = (pose.rotation * -nearest.outward).as_vec3();
+            Some(BallGap { distance: nearest.distance as f32 - radius, normal, on_first: normal * radius })
+        }
+        (None, None) => None,
+    }
+}
+
+#[inline]
+fn fill_one(manifolds: &mut Vec<ContactManifold>, gap: Option<BallGap>, second_in_first: &Pose) {
     if manifolds.is_empty() {
         manifolds.push(ContactManifold::new());
     }
-    let (manifold, distance) = (&mut manifolds[0], second_in_first.translation.length());
-    let data = manifold.points.pop().map(|point| point.data).unwrap_or_default();
-    let gap = distance - radii[0] - radii[1];
-    if gap <= prediction {
-        manifold.local_n1 = if distance > 0.0 { second_in_first.translation / distance } else { Vector::Y };
-        manifold.local_n2 = second_in_first.rotation.inverse() * -manifold.local_n1;
-        let point = tracked([manifold.local_n1 * radii[0], manifold.local_n2 * radii[1]], gap);
-        manifold.points.push(TrackedContact { data, ..point });
+    let manifold = &mut manifolds[0];
+    let Some(BallGap { distance, normal, on_first }) = gap else { return manifold.points.clear() };
+    (manifold.local_n1, manifold.local_n2) = (normal, second_in_first.rotation.inverse() * -normal);
+    let point = tracked([on_first, second_in_first.inverse_transform_point(on_first + normal * distance)], distance);
+    match manifold.points.first_mut() {
+        Some(known) => known.copy_geometry_from(point),
+        None => manifold.points.push(point),
     }
 }
 

@@ -15,9 +15,12 @@ mod scenery;
 mod track;
 mod weightless;
 
+use std::cmp::Reverse;
+
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::hooks::hooks_for;
 pub(crate) use self::pipeline::Pipeline;
 pub(crate) use self::retrace::FineContact;
 use self::scenery::Scenery;
@@ -107,15 +110,20 @@ impl Engine {
     /// Takes what was destroyed out of rapier, waking what it held or carried.
     pub fn remove_doomed(&mut self, unused: &mut Pipeline) {
         let Self { bodies, colliders, joints, islands, scenery, .. } = self;
+        // Rapier solves contacts in the order of their slots, and reuses the last freed first. This way, what
+        // is spawned later gets slots in its creation order.
+        self.doomed_bodies.sort_unstable_by_key(|body| Reverse(body.into_raw_parts()));
+        self.doomed_colliders.sort_unstable_by_key(|collider| Reverse(collider.into_raw_parts()));
+        self.doomed_joints.sort_unstable_by_key(|joint| Reverse(joint.into_raw_parts()));
         for joint in self.doomed_joints.drain(..) {
             joints.remove(joint, true);
-        }
-        for body in self.doomed_bodies.drain(..) {
-            bodies.remove(body, islands, colliders, joints, &mut unused.multibodies, &mut unused.soft_bodies, true);
         }
         for collider in self.doomed_colliders.drain(..) {
             scenery.remove(collider);
             colliders.remove(collider, islands, bodies, &mut unused.soft_bodies, true);
+        }
+        for body in self.doomed_bodies.drain(..) {
+            bodies.remove(body, islands, colliders, joints, &mut unused.multibodies, &mut unused.soft_bodies, true);
         }
     }
 }

@@ -28,11 +28,8 @@ pub(super) fn parameters(meta: &Meta) -> IntegrationParameters {
         max_ccd_substeps: 0,
         // The dispatcher merges patches itself.
         contact_clustering: false,
-        contact_recycling: envf("RC", 0.0) > 0.0,
-        normalized_contact_recycle_distance: envf("RC", 0.0),
-        contact_softness: SpringCoefficients::new(envf("F1", 30.0), envf("Z1", 10.0)),
-        static_contact_softness: SpringCoefficients::new(envf("F2", 60.0), envf("Z2", 10.0)),
-        warmstart_joints: envf("WJ", 0.0) > 0.0,
+        // Half of rapier's, since what moves further in a step is swept.
+        normalized_prediction_distance: 0.01,
         ..IntegrationParameters::default()
     }
 }
@@ -49,7 +46,8 @@ impl Pipeline {
     pub fn step(&mut self, engine: &mut Engine, state: &State) {
         let Self { physics, ccd, multibodies, soft_bodies, threads } = self;
         let Engine { islands, broad_phase, narrow_phase, bodies, colliders, joints, scenery, .. } = engine;
-        let (parameters, hooks) = (parameters(&state.meta), Hooks { ignored: &state.ignored, scenery });
+        let parameters = parameters(&state.meta);
+        let hooks = Hooks { ignored: &state.ignored, scenery };
         let gravity = inward(state.meta.gravity);
         threads.run(|| {
             physics.step(
@@ -118,9 +116,4 @@ impl Threads {
     fn run(&self, work: impl FnOnce()) {
         work();
     }
-}
-
-fn envf(name: &str, default: f32) -> f32 {
-    static ALL: std::sync::OnceLock<Vec<(String, String)>> = std::sync::OnceLock::new();
-    ALL.get_or_init(|| std::env::vars().filter(|v| v.0.len() == 2).collect()).iter().find(|v| v.0 == name).map_or(default, |v| v.1.parse().unwrap())
 }

@@ -1,15 +1,15 @@
 //! How a body turns when nothing touches it.
 //!
 //! Its energy is split into three parts, whose motions are each a plain rotation: about its angular
-//! momentum, and about two of its own axes. Taking them in turn keeps the momentum exactly and the energy
-//! within a bound that does not grow. For a body with two equal moments it is exact at any step.
+//! momentum, and about two of its own axes. Taking them in turn keeps the momentum exactly, and a last
+//! small turn gives back the energy. For a body with two equal moments it is exact at any step.
 
 use rapier3d::prelude::RigidBody;
 
 use super::collide::{DMat3, DQuat, DVec3};
 
 /// In radians: the longest step of a body with three unequal moments, or under a torque.
-const STEP: f64 = 0.1;
+const STEP: f64 = 0.15;
 const MOST_STEPS: f64 = 1024.0;
 
 #[derive(Clone, Copy)]
@@ -86,7 +86,16 @@ impl Rotor {
             axes = turned(axes, momentum * (step / middle));
             momentum += torque * (step / 2.0);
         }
-        let axes = axes.normalize();
-        (axes * self.frame.inverse(), axes * ((axes.inverse() * momentum) / self.moments))
+        let spin_at = |axes: DQuat| axes * ((axes.inverse() * momentum) / self.moments);
+        let mut axes = axes.normalize();
+        if torque == DVec3::ZERO && !is_exact {
+            // Turning it about this axis changes its energy fastest.
+            let steepest = momentum.cross(spin_at(axes));
+            let turn = steepest * (0.5 * momentum.dot(spin_at(axes) - spin) / steepest.length_squared());
+            if turn.length() < STEP * STEP {
+                axes = (DQuat::from_vec4((turn / 2.0).extend(1.0)) * axes).normalize();
+            }
+        }
+        (axes * self.frame.inverse(), spin_at(axes))
     }
 }

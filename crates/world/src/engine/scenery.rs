@@ -90,6 +90,17 @@ impl Scenery {
         self.tree.leaves(move |node| meets(&node.aabb())).filter_map(|slot| colliders.get_unknown_gen(slot))
     }
 
+    /// Whether a ball of this radius may meet any between two points. A mesh's own bounds do not count.
+    pub(super) fn lies_along(&self, path: [DVec3; 2], radius: f64, colliders: &ColliderSet) -> bool {
+        let along = |[from, to]: [DVec3; 2]| Region::swept([from; 2], [to; 2], radius);
+        self.near(&along(path), colliders).any(|(collider, _)| {
+            let (pose, mut has_piece) = (widen(collider.position()), false);
+            let region = along(path.map(|point| pose.inverse_transform_point(point)));
+            Solid::of(collider.shape()).each_piece(&region, |_| has_piece = true);
+            has_piece
+        })
+    }
+
     /// Whether other scenery makes this contact, which is in the ground's frame, a seam.
     #[inline]
     pub(super) fn hides(&self, meeting: &Meeting, point: DVec3, normal: DVec3, mover_pose: impl Fn() -> DPose3) -> bool {

@@ -7,6 +7,9 @@ use super::collide::{Solid, widen};
 use super::{Engine, Tag};
 use crate::math::{Pose, Vector};
 
+/// Walking a crowd's contacts in every step would cost it a twentieth of its time.
+const CROWDED_STEPS: u64 = 16;
+
 /// The size of a body's solid colliders, in metres.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Extent {
@@ -14,8 +17,12 @@ pub(crate) struct Extent {
     pub thickness: f32,
     /// From its centre of mass to its farthest point; 0 if it has no solid collider.
     pub radius: f32,
-    /// It has a round collider.
-    pub rolls: bool,
+    /// It is a ball, or it has an axle.
+    pub is_round: bool,
+    /// In its own frame, a unit axis that all its colliders are round about; else zero.
+    pub axle: Vector,
+    /// One of its colliders has some restitution.
+    pub bounces: bool,
     /// It is one ball about its centre of mass, so turning moves no surface.
     pub is_ball: bool,
 }
@@ -29,6 +36,8 @@ pub(crate) struct Track {
     /// The step that the velocities were noted for.
     step: u64,
     pub extent: Extent,
+    /// Until this step it is taken to be in a large island still, without looking.
+    pub crowded_until: u64,
 }
 
 impl Track {
@@ -47,6 +56,10 @@ impl Tracks {
     #[inline]
     pub fn of(&self, handle: RigidBodyHandle) -> &Track {
         &self.0[handle.into_raw_parts().0 as usize]
+    }
+
+    pub fn note_crowded(&mut self, handle: RigidBodyHandle, step: u64) {
+        self.0[handle.into_raw_parts().0 as usize].crowded_until = step + CROWDED_STEPS;
     }
 
     /// Notes a body that will move in `step`.
@@ -71,24 +84,31 @@ impl Engine {
     pub fn measure(&mut self, handle: RigidBodyHandle) {
         let body = &self.bodies[handle];
         let center = body.mass_properties().local_mprops.local_com.as_dvec3();
-        let mut extent = Extent { thickness: f32::MAX, is_ball: true, ..Extent::default() };
+        let mut extent = Extent { thickness: f32::MAX, is_ball: true, is_round: true, ..Extent::default() };
+        let mut axle = None;
         for collider in body.colliders().iter().map(|&collider| &self.colliders[collider]) {
-            let Some(in_body) = collider.position_wrt_parent().filter(|_| !collider.is_sensor()) else { continue };
-            if Tag::of(collider).is_some() {
-                let (solid, center) = (Solid::of(collider.shape()), widen(in_body).inverse_transform_point(center));
-                let thickness = solid.core().1;
-                extent.thickness = extent.thickness.min(thickness as f32);
-                extent.radius = extent.radius.max(solid.radius_about(center) as f32);
-                extent.rolls |= solid.is_ball() || solid.convex().is_some_and(|convex| convex.axle().is_some());
-                extent.is_ball &= solid.is_ball() && center.length() < 1e-4 * thickness;
+            let is_solid = !collider.is_sensor() && Tag::of(collider).is_some();
+            let Some(in_body) = collider.position_wrt_parent().filter(|_| is_solid).map(widen) else { continue };
+            let (solid, arm) = (Solid::of(collider.shape()), in_body.translation - center);
+            let thickness = solid.core().1;
+            extent.thickness = extent.thickness.min(thickness as f32);
+            extent.radius = extent.radius.max(solid.radius_about(in_body.inverse_transform_point(center)) as f32);
+            extent.bounces |= collider.restitution() > 0.0;
+            let is_centred_ball = solid.is_ball() && arm.length() < 1e-4 * thickness;
+            extent.is_ball &= is_centred_ball;
+            if !is_centred_ball {
+                let own = solid.convex().and_then(|convex| convex.axle()).map(|axle| in_body.rotation * axle);
+                let own = own.or(arm.try_normalize().filter(|_| solid.is_ball())).unwrap_or_default();
+                let is_in_line = own.dot(*axle.get_or_insert(own)).abs() > 1.0 - 1e-6;
+                extent.is_round &= is_in_line && arm.cross(own).length() < 1e-3 * thickness;
             }
         }
+        extent.axle = axle.filter(|_| extent.is_round).unwrap_or_default().as_vec3();
         let slot = handle.into_raw_parts().0 as usize;
         if self.tracks.0.len() <= slot {
             self.tracks.0.resize(slot + 1, Track::default());
         }
         let track = &mut self.tracks.0[slot];
-        track.extent = extent;
-        track.pose = *body.position();
+        (track.extent, track.pose, track.crowded_until) = (extent, *body.position(), 0);
     }
 }

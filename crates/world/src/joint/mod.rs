@@ -329,14 +329,16 @@ impl World {
         }
     }
 
-    /// How far a hinge or slider is past its limits, in radians or metres; negative within them.
-    pub(crate) fn overshoot(&self, id: EntityId) -> f32 {
-        let (Some(joint), Some([min, max])) = (self.state.joints.get(&id), self.limits_of(id)) else { return f32::MIN };
-        let position = match joint.kind {
-            JointKind::Hinge => self.hinge_angle_near(joint, (min + max) / 2.0),
-            _ => self.joint_position(joint),
-        };
-        (min - position).max(position - max)
+    /// An awake body of each hinge or slider that is past its limits by more than this many radians or metres.
+    pub(crate) fn bodies_past_limits(&self, by: f32) -> impl Iterator<Item = EntityId> {
+        self.state.joints.iter().filter(|(_, joint)| !joint.broken).filter_map(move |(&id, joint)| {
+            let ([min, max], body) = (self.limits_of(id)?, joint.bodies().find(|&body| self.is_awake(body))?);
+            let position = match joint.kind {
+                JointKind::Hinge => self.hinge_angle_near(joint, (min + max) / 2.0),
+                _ => self.joint_position(joint),
+            };
+            (position < min - by || position > max + by).then_some(body)
+        })
     }
 
     fn limits_of(&self, id: EntityId) -> Option<[f32; 2]> {

@@ -30,7 +30,7 @@ const LONGEST_PATH: usize = 64;
 /// In m/s²: a force counts as the mass that it would give this. A swinging load pulls with three times its weight.
 const SWING: f32 = 30.0;
 /// The substeps rise once the load asks for this many times as many.
-const LEEWAY: f32 = 1.6;
+const LEEWAY: f32 = 2.0;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Assembly {

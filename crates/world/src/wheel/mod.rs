@@ -67,8 +67,21 @@ struct Controls {
     steer: f32,
 }
 
+/// What a tyre stands on.
+#[derive(Clone, Copy)]
+struct Ground {
+    hit: Hit,
+    friction: f32,
+    bearers: [(EntityId, f32); 2],
+}
+
 /// Below this rim speed, in m/s, a wheel lets its body sleep.
 const PARKED: f32 = 0.005;
+/// A body that is pinned under a tyre feels at most this many times its own weight of the vehicle's.
+const MOST_LOAD_RATIO: f32 = 10.0;
+/// In metres: what is this near to the thing beneath is pinned against it.
+const PINNED: f32 = 0.02;
+const MOST_LAYERS: usize = 4;
 
 impl World {
     pub(crate) fn plan_wheel(&self, id: EntityId, desc: &WheelDesc) -> Result<(EntityId, WheelState), Problem> {
@@ -219,7 +232,34 @@ impl World {
         wheel.contact = found.map(|(hit, _)| hit);
         wheel.ground_pose = wheel.contact.and_then(|hit| self.ground_pose(&hit));
         wheel.suspension_length = wheel.contact.map_or(desc.rest_length, |hit| (hit.distance - desc.radius).max(0.0));
-        Some(Tyre::new(self, body, wheel, desc, &controls, mount, found, count))
+        let load = self.state.bodies[body].weight.mass / count as f32;
+        let ground = found.map(|(hit, friction)| Ground { hit, friction, bearers: self.bearers(&hit, load, &sieve) });
+        Some(Tyre::new(self, body, wheel, desc, &controls, mount, ground, count))
+    }
+
+    /// What takes a tyre's force, and its share of that. Something light that is pinned under the tyre passes
+    /// nearly all of it on: given the whole, it would be flung before the solver had found what holds it.
+    fn bearers(&self, hit: &Hit, load: f32, sieve: &Sieve) -> [(EntityId, f32); 2] {
+        let share_of = |id: EntityId| {
+            let body = &self.state.bodies[id];
+            if body.kind == BodyKind::Dynamic { (MOST_LOAD_RATIO * body.weight.mass / load).min(1.0) } else { 1.0 }
+        };
+        let whole = [(hit.entity, 1.0), (hit.entity, 0.0)];
+        if share_of(hit.entity) == 1.0 {
+            return whole;
+        }
+        let (mut ignore, mut top) = (sieve.ignore.to_vec(), *hit);
+        for _ in 0..MOST_LAYERS {
+            ignore.push(top.entity);
+            let depth = 2.0 * self.engine.tracks.of(self.state.bodies[top.entity].handle).extent.thickness + PINNED;
+            let down = Ray::new(math::inward(top.point + top.normal * PINNED), -math::inward(top.normal));
+            let Some((below, _)) = self.cast_ray(&down, depth + PINNED, &Sieve { ignore: &ignore, ..*sieve }) else { break };
+            if share_of(below.entity) == 1.0 {
+                return [(hit.entity, share_of(hit.entity)), (below.entity, 1.0 - share_of(hit.entity))];
+            }
+            top = below;
+        }
+        whole
     }
 
     fn roll_body(&mut self, body: EntityId, wheels: &mut [WheelState], tyres: &mut [Tyre]) {
@@ -241,15 +281,13 @@ impl World {
             let (force, axle_torque) = tyre.finish(wheel, dt);
             self.load(body, force, tyre.point, axle_torque);
             keep_awake |= (wheel.spin * tyre.radius).abs() > PARKED;
-            if let Some(ground) = wheel
-                .contact
-                .map(|hit| hit.entity)
-                .filter(|&ground| self.state.bodies[ground].kind == BodyKind::Dynamic)
-            {
-                // Nothing links the two in rapier, so neither may sleep while the other could move.
-                self.load(ground, -force, tyre.point, Vector::ZERO);
-                self.wake(ground);
-                keep_awake = true;
+            for (ground, share) in tyre.bearers.into_iter().flatten() {
+                if self.state.bodies[ground].kind == BodyKind::Dynamic {
+                    // Nothing links the two in rapier, so neither may sleep while the other could move.
+                    self.load(ground, -force * share, tyre.point, Vector::ZERO);
+                    self.wake(ground);
+                    keep_awake = true;
+                }
             }
             keep_awake |= wheel.contact.is_some_and(|hit| self.state.bodies[hit.entity].drive != [Vector::ZERO; 2]);
         }

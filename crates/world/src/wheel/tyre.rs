@@ -8,9 +8,9 @@ use std::f32::consts::TAU;
 
 use lunge_scene::WheelDesc;
 
-use super::{Controls, WheelState};
+use super::{Controls, Ground, WheelState};
 use crate::math::{self, Pose, Vector};
-use crate::{EntityId, Hit, World};
+use crate::{EntityId, World};
 
 const ITERATIONS: usize = 8;
 /// The slip at which a tyre gives all its grip.
@@ -24,6 +24,8 @@ const STANDSTILL: f32 = 0.1;
 pub(crate) struct Tyre {
     pub point: Vector,
     pub radius: f32,
+    /// The bodies that take its force, and their shares.
+    pub bearers: Option<[(EntityId, f32); 2]>,
     grounded: bool,
     axes: [Vector; 3],
     /// Each row's lever about the centre of mass.
@@ -65,7 +67,7 @@ impl Tyre {
         desc: &WheelDesc,
         controls: &Controls,
         mount: Pose,
-        ground: Option<(Hit, f32)>,
+        ground: Option<Ground>,
         count: usize,
     ) -> Self {
         let (dt, record) = (world.dt(), &world.state.bodies[body]);
@@ -80,7 +82,8 @@ impl Tyre {
             axle: -right,
             ..Self::default()
         };
-        let Some((hit, ground_friction)) = ground else { return tyre };
+        let Some(Ground { hit, friction: ground_friction, bearers }) = ground else { return tyre };
+        tyre.bearers = Some(bearers);
 
         let (point, normal) = (math::inward(hit.point), math::inward(hit.normal));
         let forward = normal.cross(right).try_normalize().unwrap_or_else(|| normal.any_orthonormal_vector());
@@ -92,11 +95,11 @@ impl Tyre {
             let response = [weight.effective_inv_mass * axis, weight.effective_world_inv_inertia * lever];
             (lever, response, axis.dot(response[0]) + lever.dot(response[1]))
         };
-        let ground_velocity = world.velocity_at(hit.entity, point);
+        let ground_velocity: Vector = bearers.iter().map(|&(id, share)| world.velocity_at(id, point) * share).sum();
         for (row, axis) in tyre.axes.into_iter().enumerate() {
             (tyre.levers[row], tyre.responses[row], tyre.give[row]) = response(body, axis);
             // Whatever holds the ground up already bears the last step's load; only the change moves it.
-            tyre.ground_give[row] = response(hit.entity, axis).2;
+            tyre.ground_give[row] = bearers.iter().map(|&(id, share)| share * share * response(id, axis).2).sum();
             tyre.ground_speed[row] = ground_velocity.dot(axis) + tyre.ground_give[row] * wheel.impulses[row];
         }
 

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{DMat3, DPose3, DVec3, gjk};
 
 /// Corners in order round a face; two for an edge, and one for a point.
-pub(super) type Polygon = SmallVec<[DVec3; 12]>;
+pub(super) type Polygon = SmallVec<[DVec3; 24]>;
 
 /// A cylinder's cap is taken as a polygon with this many corners: cosine and sine of each.
 const RIM: [(f64, f64); 8] = {
@@ -28,8 +28,8 @@ pub(super) enum Core<'a> {
         radius: f64,
     },
     Hull(&'a ConvexPolyhedron),
-    /// Its corners, already placed.
-    Triangle([DVec3; 3]),
+    /// Its corners and a unit normal, already placed.
+    Triangle([DVec3; 3], DVec3),
 }
 
 /// A core grown by `rounding`: a ball is a point, and a capsule a segment.
@@ -46,7 +46,7 @@ pub(crate) struct Convex<'a> {
 }
 
 /// The point of a surface that is nearest to another.
-pub(super) struct Projection {
+pub(crate) struct Projection {
     pub point: DVec3,
     pub outward: DVec3,
     /// Negative inside.
@@ -91,7 +91,8 @@ impl<'a> Convex<'a> {
 
     #[inline]
     pub(super) fn triangle(corners: [DVec3; 3]) -> Self {
-        Self::new(Core::Triangle(corners), 0.0, (corners[0] + corners[1] + corners[2]) * (1.0 / 3.0), 0.0)
+        let normal = (corners[1] - corners[0]).cross(corners[2] - corners[0]).normalize_or(DVec3::Y);
+        Self::new(Core::Triangle(corners, normal), 0.0, (corners[0] + corners[1] + corners[2]) * (1.0 / 3.0), 0.0)
     }
 
     /// Takes a shape that is in its own frame to `pose`.
@@ -99,7 +100,7 @@ impl<'a> Convex<'a> {
     pub fn at(&self, pose: &DPose3) -> Self {
         let (axes, origin) = (DMat3::from_quat(pose.rotation), pose.translation);
         let core = match self.core {
-            Core::Triangle(corners) => Core::Triangle(corners.map(|corner| origin + axes * corner)),
+            Core::Triangle(corners, normal) => Core::Triangle(corners.map(|corner| origin + axes * corner), axes * normal),
             core => core,
         };
         Self { core, axes, origin, center: origin + axes * self.center, ..*self }
@@ -129,7 +130,7 @@ impl<'a> Convex<'a> {
     pub fn support(&self, direction: DVec3) -> DVec3 {
         let local = match self.core {
             Core::Point => return self.origin,
-            Core::Triangle([a, b, c]) => {
+            Core::Triangle([a, b, c], _) => {
                 let farther = |a: DVec3, b: DVec3| if b.dot(direction) > a.dot(direction) { b } else { a };
                 return farther(farther(a, b), c);
             }
@@ -163,7 +164,7 @@ impl<'a> Convex<'a> {
             Core::Point => DVec3::ZERO,
             Core::Segment(half) => self.axes.y_axis.abs() * half,
             Core::Box(half) => self.axes.abs() * half,
-            Core::Triangle([a, b, c]) => return [a.min(b).min(c), a.max(b).max(c)],
+            Core::Triangle([a, b, c], _) => return [a.min(b).min(c), a.max(b).max(c)],
             Core::Cylinder { half_height, radius } => {
                 let axis = self.axes.y_axis;
                 axis.abs() * half_height + (1.0 - axis * axis).max(DVec3::ZERO).map(f64::sqrt) * radius
@@ -184,10 +185,7 @@ impl<'a> Convex<'a> {
             Core::Point | Core::Segment(_) => SmallVec::new(),
             Core::Box(_) => SmallVec::from_buf([self.axes.x_axis, self.axes.y_axis, self.axes.z_axis].map(towards)),
             Core::Cylinder { .. } => smallvec![towards(self.axes.y_axis)],
-            Core::Triangle([a, b, c]) => {
-                let normal = (b - a).cross(c - a).normalize_or(DVec3::Y);
-                smallvec![if normal.dot(point - a) < 0.0 { -normal } else { normal }]
-            }
+            Core::Triangle([a, ..], normal) => smallvec![if normal.dot(point - a) < 0.0 { -normal } else { normal }],
             Core::Hull(hull) => {
                 let mut best = [(DVec3::Y, f64::MIN); 3];
                 for mut plane in hull_planes(hull, self.to_local(point - self.origin)) {
@@ -202,59 +200,57 @@ impl<'a> Convex<'a> {
         }
     }
 
-    /// The face, edge or point of the surface that looks along a unit direction, and a face's normal.
-    pub(super) fn feature(&self, direction: DVec3) -> (Polygon, DVec3) {
+    /// Adds the corners of the face, edge or point that looks along a unit direction. Returns a face's normal.
+    #[inline]
+    pub(super) fn feature(&self, direction: DVec3, corners: &mut Polygon) -> DVec3 {
         let place = |local: DVec3| self.origin + self.axes * local;
-        let local = self.to_local(direction);
         match self.core {
-            Core::Point => (smallvec![self.origin + direction * self.rounding], direction),
+            Core::Point => corners.push(self.origin + direction * self.rounding),
             Core::Segment(half) => {
                 let (middle, along) = (self.origin + direction * self.rounding, self.axes.y_axis * half);
-                (smallvec![middle - along, middle + along], direction)
+                corners.extend_from_slice(&[middle - along, middle + along]);
             }
-            Core::Triangle([a, b, c]) => (smallvec![a, b, c], (b - a).cross(c - a).normalize_or(direction)),
+            Core::Triangle(triangle, normal) => {
+                corners.extend_from_slice(&triangle);
+                return normal;
+            }
             Core::Box(half) => {
+                let local = self.to_local(direction);
                 let axis = local.abs().max_position();
                 let [out, u, v] = [0, 1, 2].map(|next| self.axes.col((axis + next) % 3) * half[(axis + next) % 3]);
                 let middle = self.origin + out * 1_f64.copysign(local[axis]);
-                (smallvec![middle + u + v, middle - u + v, middle - u - v, middle + u - v], self.axes.col(axis))
+                corners.extend_from_slice(&[middle + u + v, middle - u + v, middle - u - v, middle + u - v]);
+                return self.axes.col(axis);
             }
             Core::Cylinder { half_height, radius } => {
+                let local = self.to_local(direction);
                 let radial = local.with_y(0.0);
-                if local.y * local.y < 0.5 {
-                    let side = radial.normalize() * radius;
-                    return (smallvec![place(side.with_y(-half_height)), place(side.with_y(half_height))], direction);
+                if local.y * local.y >= 0.5 {
+                    let first = if radial.length() > LEVEL_CAP { radial.normalize() } else { DVec3::X } * radius;
+                    let (second, middle) = (DVec3::Y.cross(first), DVec3::Y * half_height.copysign(local.y));
+                    corners.extend(RIM.iter().map(|&(cos, sin)| place(middle + first * cos + second * sin)));
+                    return self.axes.y_axis;
                 }
-                let first = if radial.length() > LEVEL_CAP { radial.normalize() } else { DVec3::X } * radius;
-                let (second, middle) = (DVec3::Y.cross(first), DVec3::Y * half_height.copysign(local.y));
-                (RIM.iter().map(|&(cos, sin)| place(middle + first * cos + second * sin)).collect(), self.axes.y_axis)
+                let side = radial.normalize() * radius;
+                corners.extend_from_slice(&[place(side.with_y(-half_height)), place(side.with_y(half_height))]);
             }
             Core::Hull(hull) => {
-                let top = farthest_vertex(hull, local);
-                let vertex = hull.vertices()[top];
-                let adjacent = &hull.faces_adj_to_vertex()[vertex.first_adj_face_or_edge as usize..]
-                    [..vertex.num_adj_faces_or_edge as usize];
-                let facing = |&&face: &&u32| hull.faces()[face as usize].normal.as_dvec3().dot(local);
-                let best = adjacent.iter().max_by(|a, b| facing(a).total_cmp(&facing(b)));
-                let Some(face) = best.map(|&face| hull.faces()[face as usize]) else {
-                    return (smallvec![place(hull.points()[top].as_dvec3())], direction);
-                };
-                let corners = &hull.vertices_adj_to_face()[face.first_vertex_or_edge as usize..]
-                    [..face.num_vertices_or_edges as usize];
-                let corners = corners.iter().map(|&corner| place(hull.points()[corner as usize].as_dvec3()));
-                (corners.collect(), self.axes * face.normal.as_dvec3())
+                let (indices, normal) = hull_face(hull, self.to_local(direction));
+                corners.extend(indices.iter().map(|&index| place(hull.points()[index as usize].as_dvec3())));
+                return self.axes * normal;
             }
         }
+        direction
     }
 
     #[inline]
-    pub(super) fn project(&self, point: DVec3) -> Projection {
+    pub fn project(&self, point: DVec3) -> Projection {
         let local = || self.to_local(point - self.origin);
         let place = |local: DVec3| self.origin + self.axes * local;
         let on_core = match self.core {
             Core::Point => self.origin,
             Core::Segment(half) => place(DVec3::Y * local().y.clamp(-half, half)),
-            Core::Triangle(corners) => gjk::nearest_on_triangle(corners, point),
+            Core::Triangle(corners, _) => gjk::nearest_on_triangle(corners, point),
             Core::Box(half) => {
                 let local = local();
                 let depths = half - local.abs();
@@ -306,6 +302,21 @@ fn hull_planes(hull: &ConvexPolyhedron, point: DVec3) -> impl Iterator<Item = (D
         let normal = face.normal.as_dvec3();
         (normal, normal.dot(point - corner.as_dvec3()))
     })
+}
+
+/// The corners and normal of the face that looks most along a direction, of those at its farthest vertex.
+fn hull_face(hull: &ConvexPolyhedron, direction: DVec3) -> (&[u32], DVec3) {
+    let vertex = hull.vertices()[farthest_vertex(hull, direction)];
+    let adjacent = &hull.faces_adj_to_vertex()[vertex.first_adj_face_or_edge as usize..][..vertex.num_adj_faces_or_edge as usize];
+    let (mut best, mut most) = ((&[][..], direction), f64::MIN);
+    for face in adjacent.iter().map(|&face| &hull.faces()[face as usize]) {
+        let (normal, first) = (face.normal.as_dvec3(), face.first_vertex_or_edge as usize);
+        if normal.dot(direction) > most {
+            most = normal.dot(direction);
+            best = (&hull.vertices_adj_to_face()[first..][..face.num_vertices_or_edges as usize], normal);
+        }
+    }
+    best
 }
 
 #[inline]

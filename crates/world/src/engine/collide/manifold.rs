@@ -10,6 +10,8 @@ use super::{Convex, DPose3, DVec3, Gap, Patch, Solid};
 
 /// Bounds the solver's work for a large body on a fine mesh. The deepest are kept.
 const MOST_PATCHES: usize = 16;
+/// The cosine of a gentle bend in the ground, of about 18°.
+const GENTLE: f64 = 0.95;
 
 pub(crate) type Patches = SmallVec<[Patch; 4]>;
 
@@ -31,7 +33,7 @@ pub(crate) fn find_patches(a: Solid, b: Solid, b_in_a: &DPose3, reach: Reach, fo
     each_pair(a, b, b_in_a, reach.margin, |pieces, other| {
         let mut add = |patch: Patch| merge(found, patch, reach.merge);
         match pieces {
-            [piece] if !matches!(piece.core, Core::Triangle(_)) => {
+            [piece] if !matches!(piece.core, Core::Triangle(..)) => {
                 if let Some(patch) = convex_patch(piece, other, reach) {
                     add(patch);
                 }
@@ -118,6 +120,7 @@ fn triangle_patches(triangles: &[Convex], b: &Convex, reach: Reach, mut add: imp
     for triangle in triangles {
         let normal = triangle.normals_towards(b.center)[0];
         let separation = triangle.separation(b, normal);
+        
         if separation <= reach.margin {
             let patch = Patch::clip(triangle, b, normal, reach.keep);
             faces.push((triangle, is_true(&patch, separation, b), patch));
@@ -130,9 +133,16 @@ fn triangle_patches(triangles: &[Convex], b: &Convex, reach: Reach, mut add: imp
     let floors = faces.iter().filter(|(triangle, is_true, patch)| *is_true && !is_covered(triangle, patch));
     let floors: SmallVec<[_; 8]> = floors.map(|(floor, _, patch)| (patch.normal, floor.reach(patch.normal))).collect();
     for (triangle, is_true, face) in faces {
-        // What lies under a plane that `b` rests on cannot be nearer than that.
-        let is_under = |&(normal, height): &(DVec3, f64)| triangle.reach(normal) <= height + exactness(b);
-        if !is_true && !floors.iter().any(is_under) {
+        // What lies under a plane that `b` rests on cannot be nearer than that, and what rises gently from it has no edge to meet.
+        let needs_no_edge = |&(normal, height): &(DVec3, f64)| {
+            let is_gentle = normal.dot(face.normal) > GENTLE && -triangle.reach(-normal) <= height + 0.05 * b.thickness;
+            is_gentle || triangle.reach(normal) <= height + exactness(b)
+        };
+        if !is_true && !floors.iter().any(needs_no_edge) {
+            if b.normals_towards(triangle.center).into_iter().any(|normal| b.separation(triangle, normal) > reach.margin) {
+                continue;
+            }
+            
             let Some(gap) = Gap::between(triangle, b, reach.margin) else { continue };
             let faces_it = gap.normal.dot(face.normal) > 1.0 - 1e-9;
             if faces_it || !is_inner_edge(triangle, triangles.iter(), &gap, b.center) {

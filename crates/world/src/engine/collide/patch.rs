@@ -26,22 +26,28 @@ pub(crate) struct Patch {
 impl Patch {
     /// Where the features that face each other along `normal` overlap, leaving out gaps over `keep`.
     pub(super) fn clip(a: &Convex, b: &Convex, normal: DVec3, keep: f64) -> Self {
-        let ((on_a, a_normal), (on_b, b_normal)) = (facing(a, normal), facing(b, -normal));
+        let (mut on_a, mut on_b) = (Polygon::new(), Polygon::new());
+        let (a_normal, b_normal) = (facing(a, normal, &mut on_a), facing(b, -normal, &mut on_b));
         let mut points = SmallVec::new();
         let mut add = |at: DVec3, gap: f64| points.extend((gap <= keep).then_some(PatchPoint { at, gap }));
         if on_a.len() > 2 {
-            for point in clip_to_prism(on_b, &on_a, normal) {
-                let gap = (point - on_a[0]).dot(a_normal) / normal.dot(a_normal);
+            let up = a_normal / normal.dot(a_normal);
+            clip_to_prism(&mut on_b, &on_a, normal);
+            for &point in &on_b {
+                let gap = (point - on_a[0]).dot(up);
                 add(point - normal * gap, gap);
             }
         } else if on_b.len() > 2 {
-            for point in clip_to_prism(on_a, &on_b, normal) {
+            clip_to_prism(&mut on_a, &on_b, normal);
+            for &point in &on_a {
                 add(point, (on_b[0] - point).dot(b_normal) / normal.dot(b_normal));
             }
         } else if let (&[from, to], &[other_from, other_to]) = (&on_a[..], &on_b[..]) {
             let along = (to - from).normalize_or_zero();
             if along.cross((other_to - other_from).normalize_or(normal)).length() < PARALLEL {
-                for point in clip_to_plane(&clip_to_plane(&on_b, from, along), to, -along) {
+                clip_to_plane(&mut on_b, from, along);
+                clip_to_plane(&mut on_b, to, -along);
+                for &point in &on_b {
                     let at = from + along * (point - from).dot(along);
                     add(at, (point - at).dot(normal));
                 }
@@ -123,49 +129,57 @@ pub(super) fn exactness(shape: &Convex) -> f64 {
     (1e-3 * shape.thickness).clamp(1e-6, 5e-5)
 }
 
-fn facing(shape: &Convex, direction: DVec3) -> (Polygon, DVec3) {
-    let (corners, normal) = shape.feature(direction);
+/// [`Convex::feature`], but only the top edge of a face that is edge on.
+#[inline]
+fn facing(shape: &Convex, direction: DVec3, corners: &mut Polygon) -> DVec3 {
+    let normal = shape.feature(direction, corners);
     let count = corners.len();
-    if count < 3 || normal.dot(direction).abs() >= EDGE_ON {
-        return (corners, normal);
+    if count > 2 && normal.dot(direction).abs() < EDGE_ON {
+        let height = |index: usize| corners[index % count].dot(direction);
+        let top = (1..count).fold(0, |top, index| if height(index) > height(top) { index } else { top });
+        let next = if height(top + 1) > height(top + count - 1) { top + 1 } else { top + count - 1 };
+        (corners[0], corners[1]) = (corners[top], corners[next % count]);
+        corners.truncate(2);
     }
-    let height = |index: usize| corners[index % count].dot(direction);
-    let top = (1..count).fold(0, |top, index| if height(index) > height(top) { index } else { top });
-    let next = if height(top + 1) > height(top + count - 1) { top + 1 } else { top + count - 1 };
-    (smallvec![corners[top], corners[next % count]], direction)
+    normal
 }
 
-/// The part of `subject` that lies over `face`, seen along `direction`.
-fn clip_to_prism(mut subject: Polygon, face: &[DVec3], direction: DVec3) -> Polygon {
+/// Keeps the part of `subject` that lies over `face`, seen along `direction`.
+#[inline]
+fn clip_to_prism(subject: &mut Polygon, face: &[DVec3], direction: DVec3) {
     let third = face[2 * face.len() / 3];
     let winding = (face[face.len() / 3] - face[0]).cross(third - face[0]).dot(direction);
     let up = direction * 1_f64.copysign(winding);
     let mut from = face[face.len() - 1];
     for &to in face {
-        let inwards = up.cross(to - from);
-        if subject.iter().any(|point| (*point - from).dot(inwards) < 0.0) {
-            subject = clip_to_plane(&subject, from, inwards);
-        }
+        clip_to_plane(subject, from, up.cross(to - from));
         from = to;
     }
-    subject
 }
 
-fn clip_to_plane(subject: &[DVec3], origin: DVec3, inwards: DVec3) -> Polygon {
-    let mut kept = Polygon::new();
-    let Some(&last) = subject.last() else { return kept };
+/// Keeps the part of a convex `subject` that is on the inner side of a plane.
+#[inline]
+fn clip_to_plane(subject: &mut Polygon, origin: DVec3, inwards: DVec3) {
     let height = |point: DVec3| (point - origin).dot(inwards);
-    let (mut from, mut from_height) = (last, height(last));
-    for (index, &to) in subject.iter().enumerate() {
-        let to_height = height(to);
+    let count = subject.len();
+    match subject.iter().filter(|point| height(**point) < 0.0).count() {
+        0 => return,
+        outside if outside == count => return subject.clear(),
+        _ => {}
+    }
+    // The new corners go after the old ones, which are then taken away.
+    let (mut from, mut from_height) = (subject[count - 1], height(subject[count - 1]));
+    for index in 0..count {
+        let (to, to_height) = (subject[index], height(subject[index]));
         // An edge, unlike a face, has no way back to its start.
-        if (from_height < 0.0) != (to_height < 0.0) && (index > 0 || subject.len() > 2) {
-            kept.push(from.lerp(to, from_height / (from_height - to_height)));
+        if (from_height < 0.0) != (to_height < 0.0) && (index > 0 || count > 2) {
+            subject.push(from.lerp(to, from_height / (from_height - to_height)));
         }
         if to_height >= 0.0 {
-            kept.push(to);
+            subject.push(to);
         }
         (from, from_height) = (to, to_height);
     }
-    kept
+    subject.copy_within(count.., 0);
+    subject.truncate(subject.len() - count);
 }

@@ -3,12 +3,15 @@
 //! Pieces are judged by where they lie, not by shared vertices, so one rule serves welded triangles,
 //! T-junctions, tiles, and a mesh laid flush with a box.
 
+use super::convex::Polygon;
 use super::{Convex, DVec3, Gap};
 
 /// In metres: surfaces that are this near to each other are joined.
 const FLUSH: f64 = 5e-4;
 /// A normal within this cosine of a face's is that face's.
 const SAME_NORMAL: f64 = 1.0 - 1e-5;
+/// A neighbour is nearer if it is within this share of the distance, which a normal that is off by 0.03° makes it.
+const NEARER: f64 = 1.0 - 1e-7;
 /// Faces whose normals agree to less than this cosine stand across each other.
 pub(super) const ACROSS: f64 = 0.9;
 
@@ -33,18 +36,20 @@ pub(super) fn is_inner_edge<'a>(
             && gap.point.cmple(most + FLUSH).all()
             && neighbour.project(gap.point).distance <= FLUSH
             && neighbour.project(lookout).distance
-                < SAME_NORMAL * *own_distance.get_or_insert_with(|| own.project(lookout).distance)
+                < NEARER * *own_distance.get_or_insert_with(|| own.project(lookout).distance)
     })
 }
 
 /// Whether the contact is with a face of `own` that a neighbour covers up to its top, as the next tile
 /// covers a tile's side. A wall goes on above the floor.
 pub(super) fn is_inner_face(own: &Convex, neighbours: &[Convex], point: DVec3, normal: DVec3, center: DVec3) -> bool {
+    let mut face = Polygon::new();
+    own.feature(normal, &mut face);
     let covers = |neighbour: &Convex, up: DVec3| {
         let height = neighbour.reach(up);
         let on_top = point + up * (height - point.dot(up));
         center.dot(up) > height
-            && own.feature(normal).0.iter().all(|corner| corner.dot(up) <= height + FLUSH)
+            && face.iter().all(|corner| corner.dot(up) <= height + FLUSH)
             && neighbour.project(on_top + normal.reject_from_normalized(up) * 4.0 * FLUSH).distance <= FLUSH
     };
     neighbours.iter().any(|neighbour| {
@@ -69,11 +74,18 @@ impl Seam<'_> {
         let lookout = lookout(point, normal, center);
         let distance = |piece: &Convex| piece.project(lookout).distance;
         let Some(own) = self.own.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))) else { return false };
-        let (face, face_normal) = own.feature(normal);
+        let mut face = Polygon::new();
+        let face_normal = own.feature(normal, &mut face);
         if face.len() > 2 && face_normal.dot(normal).abs() >= SAME_NORMAL {
             is_inner_face(own, self.neighbours, point, normal, center)
         } else {
-            is_inner_edge(own, self.neighbours.iter(), &Gap { distance: 0.0, normal, point }, center)
+            // The foot of a wall points into the floor, and is real.
+            let is_foot_on = |floor: &Convex| {
+                let up = floor.project(center).outward;
+                up.dot(normal) < 0.0 && own.reach(up) > floor.reach(up) + FLUSH
+            };
+            let neighbours = self.neighbours.iter().filter(|neighbour| !is_foot_on(neighbour));
+            is_inner_edge(own, neighbours, &Gap { distance: 0.0, normal, point }, center)
         }
     }
 }

@@ -74,7 +74,9 @@ impl<'a, At: Fn(f64) -> Convex<'a>> Pair<'a, At> {
             return None;
         }
         let (mut share, mut gap) = (0.0, Gap::between(&self.fixed, self.from, f64::MAX)?);
-        let deepest = (-graze).min(gap.distance - touch.max(graze / 2.0));
+        // However many sweeps each let it a little further in, its middle stays outside.
+        let to_middle = (-0.75 * self.from.thickness).min(gap.distance - touch);
+        let deepest = (-graze).min(gap.distance - touch.max(graze / 2.0)).max(to_middle);
         for _ in 0..MOST_ADVANCES {
             let at_end = self.fixed.separation(self.to, gap.normal);
             if at_end >= deepest {

@@ -9,6 +9,9 @@ use crate::engine::{Engine, owner_of};
 const MOST_BODIES: usize = 8;
 const MOST_MASS_RATIO: f32 = 50.0;
 
+/// The most for an island that rapier has already got wrong.
+const MOST_BODIES_IN_NEED: usize = 32;
+
 pub(super) type Island = SmallVec<[RigidBodyHandle; MOST_BODIES]>;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -36,7 +39,18 @@ impl Islands {
     /// The island of a dynamic body in creation order, or `None` if it is large.
     pub fn around(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
         let mut island: Island = smallvec![first];
-        let is_small = self.mark(first) != Mark::Large && self.grow(engine, &mut island) && is_even(engine, &island);
+        let is_small = self.mark(first) != Mark::Large && self.grow(engine, &mut island, MOST_BODIES) && is_even(engine, &island);
+        self.conclude(engine, island, is_small)
+    }
+
+    /// The same, with more leeway, and whatever was found before.
+    pub fn around_in_need(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
+        let mut island: Island = smallvec![first];
+        let is_small = Self::default().grow(engine, &mut island, MOST_BODIES_IN_NEED);
+        self.conclude(engine, island, is_small)
+    }
+
+    fn conclude(&mut self, engine: &Engine, mut island: Island, is_small: bool) -> Option<Island> {
         for handle in &island {
             let slot = handle.into_raw_parts().0 as usize;
             if self.0.len() <= slot {
@@ -51,7 +65,7 @@ impl Islands {
     }
 
     /// Returns whether it came to an end.
-    fn grow(&self, engine: &Engine, island: &mut Island) -> bool {
+    fn grow(&self, engine: &Engine, island: &mut Island, most: usize) -> bool {
         let mut next = 0;
         while let Some(&handle) = island.get(next) {
             next += 1;
@@ -67,7 +81,7 @@ impl Islands {
                 }
                 let moves = |body: &rapier3d::prelude::RigidBody| body.is_dynamic() && body.is_enabled();
                 if !island.contains(&other) && engine.bodies.get(other).is_some_and(moves) {
-                    if island.len() == MOST_BODIES {
+                    if island.len() == most {
                         return false;
                     }
                     island.push(other);

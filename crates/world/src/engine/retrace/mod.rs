@@ -21,6 +21,7 @@ mod plan;
 mod review;
 mod solver;
 mod stepper;
+mod stride;
 
 use rapier3d::prelude::{RigidBody, RigidBodyHandle};
 use serde::{Deserialize, Serialize};
@@ -28,8 +29,9 @@ use smallvec::{SmallVec, smallvec};
 
 use self::leg::Motion;
 use self::mover::{Mover, Role, motion_at};
-use self::review::{Stride, Verdict, pressed_gap};
+use self::review::{Pressure, Verdict};
 use self::stepper::Stepper;
+use self::stride::Stride;
 use super::collide::{DPose3, narrow, widen};
 use super::rotor::Rotor;
 use super::{Tag, pipeline};
@@ -78,13 +80,16 @@ impl World {
     /// Call straight after rapier's step. Returns the sensors and solids that passed right through each other.
     pub(crate) fn retrace(&mut self, moving: &[RigidBodyHandle]) -> Vec<[Tag; 2]> {
         let hears_triggers = !moving.is_empty() && self.state.listeners.values().any(|listener| listener.hears.triggers);
-        let (mut stepper, mut endings) = (Stepper::new(self), Vec::new());
+        let (mut stepper, mut free, mut crowded) = (Stepper::new(self), Vec::new(), Vec::new());
         let mut paths: Vec<(RigidBodyHandle, SmallVec<[DPose3; 2]>)> = Vec::new();
+        stepper.review_limits();
         for &handle in moving {
             let body = &self.engine.bodies[handle];
             let stride = Stride::of(self, handle, body);
-            if stepper.review(handle, stride) == Verdict::Free {
-                endings.extend(self.turned_freely(handle, body));
+            match stepper.review(handle, stride) {
+                Verdict::Free => free.push(handle),
+                Verdict::Crowded => crowded.push(handle),
+                Verdict::Done => {}
             }
             if hears_triggers && (stride.travel > 0.5 * stride.extent.thickness || stride.extent.radius == 0.0) {
                 paths.push((handle, smallvec![widen(&self.engine.tracks.of(handle).pose)]));
@@ -92,6 +97,8 @@ impl World {
         }
         stepper.run();
 
+        let free = free.into_iter().filter(|&handle| stepper.corners_of(handle).is_empty());
+        let mut endings: Vec<_> = free.filter_map(|handle| self.turned_freely(handle, &self.engine.bodies[handle])).collect();
         let (mut retraced, mut ran_out) = (Vec::new(), 0);
         for mover in stepper.movers.iter().filter(|mover| mover.role != Role::Follows) {
             endings.extend(self.ending_of(mover, stepper.dt));
@@ -104,6 +111,7 @@ impl World {
         let contacts = std::mem::take(&mut stepper.contacts);
         drop(stepper);
 
+        crowded.into_iter().for_each(|handle| self.engine.tracks.note_crowded(handle, self.state.steps));
         retraced.sort_unstable();
         self.engine.retraced = retraced;
         self.engine.fine_contacts.extend(contacts.values().flat_map(|contact| [*contact, contact.reversed()]));
@@ -121,7 +129,12 @@ impl World {
     /// Whether [`World::retrace`] needs to look at an awake dynamic body.
     #[inline]
     pub(crate) fn needs_review(&self, handle: RigidBodyHandle, body: &RigidBody) -> bool {
-        !Stride::of(self, handle, body).is_still() || (body.is_ccd_enabled() && !self.state.driven.is_empty())
+        let stride = Stride::of(self, handle, body);
+        if body.is_ccd_enabled() {
+            return !stride.is_still() || !self.state.driven.is_empty();
+        }
+        let is_crowded = self.engine.tracks.of(handle).crowded_until > self.state.steps;
+        !stride.is_still() && !(is_crowded && stride.reach() < stride.leeway())
     }
 
     /// Rapier's position and velocity, with an exact rotation if its own is not good enough.
@@ -143,7 +156,7 @@ impl World {
         if !mover.was_pushed && mover.kept.is_none() {
             if mover.role == Role::Diverted {
                 return None;
-            } else if pressed_gap(self, body).is_none() {
+            } else if Pressure::on(self, body).is_none() {
                 return self.turned_freely(handle, body);
             }
         }

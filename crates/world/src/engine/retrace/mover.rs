@@ -70,7 +70,7 @@ pub(super) struct Mover<'w> {
     pub steps: u32,
     /// The velocity and spin that it had when it ran out of steps.
     pub kept: Option<[DVec3; 2]>,
-    /// Something here has pushed it.
+    /// Something here has pushed it, or stopped it.
     pub was_pushed: bool,
     /// Its poses where its legs began.
     pub corners: SmallVec<[DPose3; 2]>,
@@ -164,16 +164,12 @@ impl<'w> Mover<'w> {
 
     /// How fast, in rad/s, a spin changes which of its points are outermost.
     pub fn tilt_rate(&self, motion: &Motion) -> f64 {
-        let axle = match &self.parts[..] {
-            _ if self.extent.is_ball && !self.is_jointed => return 0.0,
-            [part] if part.pose.translation.distance(self.offset) < 1e-3 * f64::from(self.extent.thickness) => {
-                part.solid.convex().and_then(|convex| convex.axle()).map(|axle| motion.rotation * (part.pose.rotation * axle))
-            }
-            _ => None,
-        };
-        axle.map_or(motion.spin.length(), |axle| {
-            motion.spin.cross(axle).length() + AXLE_SHARE * motion.spin.dot(axle).abs()
-        })
+        if self.extent.is_ball && !self.is_jointed {
+            return 0.0;
+        }
+        let axle = motion.rotation * self.extent.axle.as_dvec3();
+        let along = motion.spin.dot(axle);
+        (motion.spin - axle * along).length() + AXLE_SHARE * along.abs()
     }
 
     /// The same, at most, over its leg up to a time.

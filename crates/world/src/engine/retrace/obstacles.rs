@@ -1,13 +1,13 @@
 //! What a mover may meet, and when on its leg it first does.
 
 use rapier3d::parry::query::DefaultQueryDispatcher;
-use rapier3d::prelude::{ColliderHandle, QueryFilter};
+use rapier3d::prelude::{Aabb, ColliderHandle, QueryFilter, RigidBody, RigidBodyHandle};
 use smallvec::SmallVec;
 
 use super::mover::{Mover, Part};
 use super::stepper::Stepper;
 use crate::engine::Tag;
-use crate::engine::collide::{Convex, DPose3, DVec3, Region, Solid, Tolerance, sweep};
+use crate::engine::collide::{Convex, DPose3, DVec3, Region, Solid, Tolerance, cast, nearest, sweep, widen};
 
 /// In radians: the most that two shapes may turn against each other in one sweep.
 const SWEEP_TURN: f64 = 0.25;
@@ -59,6 +59,24 @@ impl<'w> Stepper<'w> {
             (!passes).then(|| Obstacle { part, mover: (!is_static).then(|| self.mover_for(body)) })
         };
         found.into_iter().filter_map(obstacle).collect()
+    }
+
+    /// A quick test that rapier's path goes through no scenery: a ball half as thick as each collider, at its
+    /// middle, stays clear of all of it.
+    pub(super) fn keeps_its_core_clear(&self, handle: RigidBodyHandle, body: &RigidBody) -> bool {
+        let engine = &self.world.engine;
+        let track = engine.tracks.of(handle);
+        let radius = f64::from(0.5 * track.extent.thickness);
+        body.colliders().iter().map(|&own| &engine.colliders[own]).filter(|own| !own.is_sensor()).all(|own| {
+            let middle = own.position_wrt_parent().copied().unwrap_or_default() * Solid::of(own.shape()).core().0.as_vec3();
+            let [from, to] = [track.pose * middle, body.position() * middle].map(|at| at.as_dvec3());
+            let region = Region::swept([from; 2], [to; 2], radius);
+            let (core, start) = (Solid::Convex(Convex::ball(radius)), DPose3::from_translation(from));
+            let tolerance = Tolerance { touch: 1e-3 * radius, graze: 0.0 };
+            engine.scenery.near(&region, &engine.colliders).all(|(other, _)| {
+                cast(Solid::of(other.shape()), &widen(other.position()), core, &start, to - from, tolerance).is_none()
+            })
+        })
     }
 
     /// Sweeps a mover along its leg from `from` to `to`, past all but the movers that `skips` names.
@@ -146,7 +164,7 @@ fn sweep_pair<'w>(other: Side<'_, 'w>, own: Side<'_, 'w>, [from, to]: [f64; 2], 
         // Skip ahead to where the turning can matter.
         let as_balls = rates.map(|rate| rate * (to - from) > SWEEP_TURN / 2.0);
         let [a_pose, b_pose] = [a.pose_at(from, as_balls[0]), b.pose_at(from, as_balls[1])];
-        if crate::engine::collide::nearest(a.solid(as_balls[0]), &a_pose, b.solid(as_balls[1]), &b_pose, tolerance.touch).is_none() {
+        if nearest(a.solid(as_balls[0]), &a_pose, b.solid(as_balls[1]), &b_pose, tolerance.touch).is_none() {
             start = first_hit([from, to], as_balls, tolerance)?;
         }
     }
@@ -158,7 +176,7 @@ fn sweep_pair<'w>(other: Side<'_, 'w>, own: Side<'_, 'w>, [from, to]: [f64; 2], 
 }
 
 /// The bounds of all that a mover may touch from `from` to the end of its leg.
-pub(super) fn leg_bounds(mover: &Mover, from: f64, to: f64) -> rapier3d::prelude::Aabb {
+pub(super) fn leg_bounds(mover: &Mover, from: f64, to: f64) -> Aabb {
     let [least, most] = mover.region(from, to, 0.0).bounds().map(DVec3::as_vec3);
-    rapier3d::prelude::Aabb::new(least, most)
+    Aabb::new(least, most)
 }

@@ -8,7 +8,7 @@ use super::link::{Link, Phase};
 use super::mover::Mover;
 use super::solver::{Row, SolverBodies, solve};
 use super::stepper::{MARGIN, MOST_STEPS, Stepper};
-use crate::engine::collide::DVec3;
+use crate::engine::collide::{DQuat, DVec3};
 use crate::engine::rotor::turned;
 
 /// In radians: how far a body may turn on one set of contacts, and on one set of joint rows.
@@ -118,14 +118,18 @@ impl Cluster<'_> {
         for &(seat, mover) in members {
             let motion = &mut self.seats[seat].motion;
             motion.center += moves[seat].velocity * share;
-            motion.rotation = turned(motion.rotation, moves[seat].spin * share);
-            self.bodies[seat].center = motion.center;
+            // Its spin turns with it, which keeps its energy.
+            let (turn, body) = (turned(DQuat::IDENTITY, moves[seat].spin * share), &mut self.bodies[seat]);
+            motion.rotation = turn * motion.rotation;
+            (body.center, body.spin) = (motion.center, turn * body.spin);
+            body.inverse_inertia = mover.rotor.inverse_inertia(motion.rotation);
             for link in &mut self.links {
                 if let Some(end) = link.bodies.iter().position(|&end| end == seat) {
                     link.poses[end] = motion.pose(mover.offset);
                 }
             }
         }
+        self.contacts.iter_mut().for_each(|rows| rows.reweigh(&self.bodies));
         true
     }
 
@@ -147,9 +151,16 @@ impl Cluster<'_> {
             point.blow = rows.normal.impulse;
         }
         if settled && self.points.iter().any(bounces) {
+            // Iteration leaves some points a little too hard hit, which thousands of bounces would add up.
+            let (mut excess, mut work) = (0.0, 0.0);
+            for (rows, point) in self.contacts.iter().zip(&self.points) {
+                excess += point.blow * rows.normal.speed(&self.bodies);
+                work += point.blow * (rows.normal.speed(&self.bodies) + point.closing);
+            }
+            let share = if excess > 0.0 && work > 0.0 { (1.0 - 2.0 * excess / work).max(0.0) } else { 1.0 };
             for (rows, point) in self.contacts.iter_mut().zip(&self.points) {
                 rows.restart(rows.normal.target);
-                rows.normal.bounds[0] = if bounces(point) { point.restitution * point.blow } else { 0.0 };
+                rows.normal.bounds[0] = share * point.restitution * point.blow;
             }
             joints.iter_mut().for_each(|row| row.impulse = 0.0);
             solve(&mut self.bodies, &mut joints, &mut self.contacts, true);

@@ -5,10 +5,13 @@ use smallvec::SmallVec;
 use crate::engine::collide::{DMat3, DVec3};
 
 const MOST_ITERATIONS: usize = 96;
+const ITERATIONS_PER_JOINT_ROW: usize = 16;
 /// It has settled when an iteration changes no speed by more than this share of the first one's largest change.
 const SETTLED: f64 = 1e-4;
 /// In m/s: nor by more than this.
 const NEGLIGIBLE: f64 = 1e-6;
+/// In m/s or rad/s: joints go on to this, however great their load.
+const JOINTS_SETTLED: f64 = 1e-3;
 
 /// What impulses act on. One that they cannot move has no inverse mass.
 #[derive(Clone, Copy)]
@@ -171,12 +174,9 @@ impl ContactRows {
 
 /// Returns whether they settled. They do not when a body is crushed, and then the last contacts have their way.
 pub(super) fn solve(all: &mut [SolverBody], joints: &mut [Row], contacts: &mut [ContactRows], with_friction: bool) -> bool {
-    let mut first = 0.0;
-    for iteration in 0..MOST_ITERATIONS {
-        let mut largest = 0.0_f64;
-        for row in joints.iter_mut() {
-            largest = largest.max(row.solve(all));
-        }
+    let (mut first, mut largest, mut momentum) = (0.0, 0.0_f64, Momentum::default());
+    for iteration in 0..MOST_ITERATIONS + ITERATIONS_PER_JOINT_ROW * joints.len() {
+        largest = momentum.sweep(joints, all);
         for contact in contacts.iter_mut().filter(|_| with_friction && iteration > 0) {
             largest = largest.max(contact.solve_friction(all));
         }
@@ -186,11 +186,44 @@ pub(super) fn solve(all: &mut [SolverBody], joints: &mut [Row], contacts: &mut [
         if iteration == 0 {
             first = largest;
         }
-        if largest <= (SETTLED * first).max(NEGLIGIBLE) {
+        if largest <= (SETTLED * first).clamp(NEGLIGIBLE, if joints.is_empty() { f64::MAX } else { JOINTS_SETTLED }) {
             return true;
-        } else if iteration + 1 == MOST_ITERATIONS {
-            return largest < 0.01 * first;
         }
     }
-    false
+    largest < 0.01 * first
+}
+
+/// Carries the joints' impulses on the way that they have been going, as conjugate gradients do. Plain
+/// iteration passes a load down a chain of `n` joints in about `n²` sweeps, and this in about `n`.
+#[derive(Default)]
+struct Momentum {
+    /// For each row: what the last sweep changed, and the direction before that.
+    changes: Vec<[f64; 2]>,
+    /// The squared sizes of the last sweep's changes, and of those before.
+    sizes: [f64; 2],
+}
+
+impl Momentum {
+    /// Returns the largest change in a speed.
+    #[inline]
+    fn sweep(&mut self, rows: &mut [Row], all: &mut [SolverBody]) -> f64 {
+        if rows.is_empty() {
+            return 0.0;
+        }
+        self.changes.resize(rows.len(), [0.0; 2]);
+        let share = if self.sizes[0] < self.sizes[1] { self.sizes[0] / self.sizes[1] } else { 0.0 };
+        for (row, [change, direction]) in rows.iter_mut().zip(&mut self.changes) {
+            row.set_impulse(row.impulse + share * *direction, all);
+            *direction = share * *direction + *change;
+        }
+        let (mut largest, mut size) = (0.0_f64, 0.0);
+        for (row, [change, _]) in rows.iter_mut().zip(&mut self.changes) {
+            let before = row.impulse;
+            largest = largest.max(row.solve(all));
+            *change = row.impulse - before;
+            size += *change * *change * row.give;
+        }
+        self.sizes = [size, self.sizes[0]];
+        largest
+    }
 }

@@ -25,8 +25,10 @@ use crate::{EntityId, World};
 pub(super) const MOST_STEPS: u32 = 1024;
 /// In metres: a sweep stops this far short.
 const TOUCH: f64 = 5e-5;
-/// In metres: what is this near is in contact, and a pass that goes no deeper is a miss.
+/// In metres: what is this near is in contact.
 pub(super) const MARGIN: f64 = 2e-4;
+/// A pass that goes no deeper than this share of a body's thickness is a miss.
+const GRAZE: f64 = 0.01;
 
 pub(super) struct Stepper<'w> {
     pub world: &'w World,
@@ -104,6 +106,7 @@ impl<'w> Stepper<'w> {
     /// Has a body leave rapier's path at a time.
     pub fn divert_at(&mut self, index: usize, time: f64) {
         self.movers[index].until = time;
+        self.movers[index].was_pushed = true;
         self.schedule(index, time);
     }
 
@@ -172,7 +175,8 @@ impl<'w> Stepper<'w> {
         for &index in &members {
             let mover = &self.movers[index];
             // A body that keeps being stopped is let further in, up to a safe share of its thickness.
-            let graze = (MARGIN * f64::from(1 + mover.steps / 16)).min(0.25 * f64::from(mover.extent.thickness));
+            let thickness = f64::from(mover.extent.thickness);
+            let graze = (MARGIN.max(GRAZE * thickness) * f64::from(1 + mover.steps / 8)).min(0.25 * thickness);
             let is_crushing = |other: usize| !plan.settled && cluster.touches(other);
             let tolerance = Tolerance { touch: TOUCH, graze: graze.max(TOUCH) };
             until = self.sweep_leg(index, [now, until], tolerance, is_crushing).until;

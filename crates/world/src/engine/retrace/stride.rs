@@ -1,0 +1,90 @@
+//! How far a body moved in a step, against its own size.
+
+use rapier3d::prelude::{RigidBody, RigidBodyHandle};
+
+use crate::World;
+use crate::engine::track::Extent;
+use crate::math::Vector;
+
+/// In metres and radians: less than this in a step is no motion at all.
+const STILL: [f32; 2] = [1e-3, 2e-3];
+/// In metres: a body that moves less in a step is served by rapier's contacts across a gap.
+const SLOW: f32 = 8e-3;
+/// In radians: a body that tilts less in a step keeps the same side down.
+const STEADY: f32 = 0.02;
+/// In radians: past this, the corners that touched at the start of a step are not those that touch at its end.
+const FAST_TILT: f32 = 0.7;
+/// In metres. Rapier measures a gap from the point that touched as the step began. On a rolling body that
+/// point rises, and the body sinks after it; this much does not show.
+const ROLL_ERROR: f32 = 5e-5;
+
+/// How far a body went in rapier's step, or would have gone if nothing had stopped it.
+#[derive(Clone, Copy)]
+pub(super) struct Stride {
+    /// In metres.
+    pub travel: f32,
+    /// In radians: in all, and leaving out what only spins a round body on its axle.
+    pub turn: f32,
+    tilt: f32,
+    /// The same, at the pace that it began with.
+    first_tilt: f32,
+    pub extent: Extent,
+}
+
+impl Stride {
+    #[inline]
+    pub fn of(world: &World, handle: RigidBodyHandle, body: &RigidBody) -> Self {
+        let (track, dt) = (world.engine.tracks.of(handle), world.dt());
+        let ([velocity, spin], extent) = (track.motion(world.state.steps), track.extent);
+        let speed_squared = velocity.length_squared().max(body.linvel().length_squared());
+        let spins = [(spin, track.pose.rotation), (body.angvel(), *body.rotation())];
+        let [first_tilt, last_tilt] = spins.map(|(spin, rotation)| match extent.axle {
+            _ if extent.is_ball => 0.0,
+            Vector::ZERO => spin.length() * dt,
+            axle => spin.cross(rotation * axle).length() * dt,
+        });
+        Self {
+            travel: (speed_squared * dt * dt).max(track.pose.translation.distance_squared(body.translation())).sqrt(),
+            turn: spin.length_squared().max(body.angvel().length_squared()).sqrt() * dt,
+            tilt: first_tilt.max(last_tilt),
+            first_tilt,
+            extent,
+        }
+    }
+
+    #[inline]
+    pub fn is_still(&self) -> bool {
+        self.travel < STILL[0] && self.turn < STILL[1]
+    }
+
+    /// The farthest that any of its surface moved.
+    pub fn reach(&self) -> f32 {
+        self.travel + self.tilt.min(2.0) * self.extent.radius
+    }
+
+    /// In metres: how deep the last guard lets it go.
+    pub fn leeway(&self) -> f32 {
+        (0.5 * self.extent.thickness).max(2e-4)
+    }
+
+    pub fn is_slow(&self) -> bool {
+        self.extent.radius == 0.0 || self.reach() < SLOW.min(0.25 * self.extent.thickness)
+    }
+
+    /// Some of it moved by more than its whole thickness.
+    pub fn is_swift(&self) -> bool {
+        self.reach() > 2.0 * self.extent.thickness
+    }
+
+    pub fn is_steady(&self) -> bool {
+        self.first_tilt < STEADY
+    }
+
+    pub fn tilts_fast(&self) -> bool {
+        self.tilt > FAST_TILT
+    }
+
+    pub fn rolls(&self) -> bool {
+        self.extent.is_round && self.first_tilt < STEADY && 0.5 * self.extent.radius * self.turn * self.turn > ROLL_ERROR
+    }
+}

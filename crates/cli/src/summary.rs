@@ -101,7 +101,9 @@ fn totals(host: &mut Host, transcript: &Transcript) -> String {
     }
     if perf.clamped.travel > 0 {
         let steps = perf.clamped.travel;
-        lines.push(format!("clamped.travel is {steps}: bodies hit too much in a tick to finish it; raise meta.tickRate"));
+        lines.push(format!(
+            "clamped.travel is {steps}: bodies hit too much in a tick to finish it; raise meta.tickRate"
+        ));
     }
     lines.push(format!(
         "{} passed, {} failed; {}; {}",

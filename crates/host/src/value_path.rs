@@ -32,7 +32,9 @@ impl Runtime {
     fn push_path(&mut self, lua: Lua, path: &str, known: Option<Subject>) -> Result<()> {
         let keys = match (self.subject_of(path).or(known), path.strip_prefix("perf.")) {
             (_, Some(keys))
-                if ["ticks", "entities", "unwired", "clamped", "extraSubsteps", "msPerTick"].iter().any(|key| keys.starts_with(key))
+                if ["ticks", "entities", "unwired", "clamped", "extraSubsteps", "msPerTick"]
+                    .iter()
+                    .any(|key| keys.starts_with(key))
                     || self.world.find("perf").is_none() =>
             {
                 lunge_scene::to_node(&self.perf())?.give(lua);

@@ -162,7 +162,10 @@ impl World {
                 continue;
             }
             for (desc, &handle) in record.desc.colliders.iter().zip(&record.colliders) {
-                place_weightless(&mut self.engine.colliders[handle], in_body * math::pose_from(desc.position, desc.rotation));
+                place_weightless(
+                    &mut self.engine.colliders[handle],
+                    in_body * math::pose_from(desc.position, desc.rotation),
+                );
                 self.engine.moved.push(handle);
                 has_weight |= !desc.sensor;
             }

@@ -25,8 +25,7 @@ impl World {
     #[inline]
     pub(crate) fn would_sleep_unsupported(&self, body: &RigidBody) -> bool {
         let activation = body.activation();
-        activation.time_since_can_sleep >= 0.7 * activation.time_until_sleep
-            && self.moves_unsupported(body)
+        activation.time_since_can_sleep >= 0.7 * activation.time_until_sleep && self.moves_unsupported(body)
     }
 
     /// Wakes the sleepers that a static or kinematic collider was spawned, teleported or driven into.

@@ -142,7 +142,8 @@ impl World {
                 true => near.contact.impulse > 0.0 || near.gap <= PARTED,
                 // A body that is still closing in is reported a step later, with the impulse that stops it.
                 false => {
-                    near.contact.impulse > 0.0 || (near.gap <= TOUCHING && (near.source != Source::Solver || near.contact.speed < 0.01))
+                    near.contact.impulse > 0.0
+                        || (near.gap <= TOUCHING && (near.source != Source::Solver || near.contact.speed < 0.01))
                 }
             });
             now.clear();

@@ -8,7 +8,6 @@ mod polygon;
 #[cfg(test)]
 mod tests;
 
-
 use crate::{Limits, SharedGeometry, resolve_path};
 
 /// Fetches a file by its path.

@@ -4,7 +4,8 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 
 use super::fields::Field;
 use crate::{
-    ChainDesc, CharacterDesc, JointDesc, JointKind, Limits, Motor, Node, Place, Problem, Vec3, VehicleDesc, WheelDesc, keys,
+    ChainDesc, CharacterDesc, JointDesc, JointKind, Limits, Motor, Node, Place, Problem, Vec3, VehicleDesc, WheelDesc,
+    keys,
 };
 
 /// Reads the `motor` of a joint of this kind.

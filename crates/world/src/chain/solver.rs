@@ -184,7 +184,8 @@ impl Step<'_> {
             // Only the pulls are read from positions, whose rounding would swallow a short substep's gravity.
             let coasting = if needed > rate { energy(&chain.velocities) } else { f32::MAX };
             for index in free.clone() {
-                let (coasted, velocity) = (workspace.before[index] + chain.velocities[index] * substep, &mut chain.velocities[index]);
+                let (coasted, velocity) =
+                    (workspace.before[index] + chain.velocities[index] * substep, &mut chain.velocities[index]);
                 *velocity = at_most(*velocity + (chain.points[index] - coasted) / substep, top_speed);
             }
             if needed > rate && energy(&chain.velocities) > coasting {

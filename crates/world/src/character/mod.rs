@@ -101,7 +101,9 @@ impl World {
         // What is lighter than the character is pushed, not climbed.
         let may_step_on = |tag: Tag| {
             let other = &self.state.bodies[tag.owner];
-            other.kind != BodyKind::Dynamic || other.joints > 0 || other.weight.mass >= self.state.bodies[id].weight.mass
+            other.kind != BodyKind::Dynamic
+                || other.joints > 0
+                || other.weight.mass >= self.state.bodies[id].weight.mass
         };
         let (stride, mut footing) = (walk.with_y(0.0), walker.footing(pose, 2.0 * SKIN));
         match footing.filter(|_| walk.y <= 0.0 && state.ground.is_some()) {

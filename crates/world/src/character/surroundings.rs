@@ -72,7 +72,12 @@ impl<'a> Surroundings<'a> {
                 // It does not creep further into what it already touches.
                 let share = if gap.distance < 0.0 { 0.0 } else { share };
                 let distance = share as f32 * first.map_or(length, |first| first.distance);
-                first = Some(Bump { collider: found.tag, point: gap.point.as_vec3(), normal: gap.normal.as_vec3(), distance });
+                first = Some(Bump {
+                    collider: found.tag,
+                    point: gap.point.as_vec3(),
+                    normal: gap.normal.as_vec3(),
+                    distance,
+                });
                 travel *= share;
             }
         }

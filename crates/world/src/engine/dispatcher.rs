@@ -146,7 +146,11 @@ fn take_memories(manifolds: &mut [ContactManifold], is_flipped: bool) -> SmallVe
         let normal = if is_flipped { manifold.local_n2 } else { manifold.local_n1 };
         let was_solved = !manifold.data.solver_contacts.is_empty();
         for point in manifold.points.drain(..).filter(|_| was_solved) {
-            memories.push(Memory { normal, at: if is_flipped { point.local_p1 } else { point.local_p2 }, data: point.data });
+            memories.push(Memory {
+                normal,
+                at: if is_flipped { point.local_p1 } else { point.local_p2 },
+                data: point.data,
+            });
         }
     }
     memories
@@ -156,8 +160,9 @@ impl Memory {
     /// Adds its load to the nearest new point, so that the whole load lasts however the points change.
     #[inline]
     fn pass_on(self, manifolds: &mut [ContactManifold], is_flipped: bool) {
-        let agreement =
-            |manifold: &ContactManifold| self.normal.dot(if is_flipped { manifold.local_n2 } else { manifold.local_n1 });
+        let agreement = |manifold: &ContactManifold| {
+            self.normal.dot(if is_flipped { manifold.local_n2 } else { manifold.local_n1 })
+        };
         let likest = manifolds.iter_mut().max_by(|a, b| agreement(a).total_cmp(&agreement(b)));
         let Some(manifold) = likest.filter(|manifold| agreement(manifold) > SAME_CONTACT) else { return };
         let distance = |point: &TrackedContact<_>| {

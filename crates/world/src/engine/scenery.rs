@@ -50,7 +50,8 @@ pub(crate) fn swept_bounds(collider: &Collider, body: &RigidBody) -> Aabb {
 pub(super) fn file_leaves(tree: &mut Bvh, leaves: Vec<(u32, Aabb)>) {
     // Building at once gives a better tree, but parry's builder takes one or two leaves to be numbered from 0.
     if tree.is_empty() && leaves.len() > 2 {
-        *tree = Bvh::from_iter(BvhBuildStrategy::Binned, leaves.into_iter().map(|(leaf, bounds)| (leaf as usize, bounds)));
+        *tree =
+            Bvh::from_iter(BvhBuildStrategy::Binned, leaves.into_iter().map(|(leaf, bounds)| (leaf as usize, bounds)));
     } else {
         for (leaf, bounds) in leaves {
             tree.reinsert_or_update_with_change_detection(bounds, leaf, 0.0);
@@ -103,7 +104,13 @@ impl Scenery {
 
     /// Whether other scenery makes this contact, which is in the ground's frame, a seam.
     #[inline]
-    pub(super) fn hides(&self, meeting: &Meeting, point: DVec3, normal: DVec3, mover_pose: impl Fn() -> DPose3) -> bool {
+    pub(super) fn hides(
+        &self,
+        meeting: &Meeting,
+        point: DVec3,
+        normal: DVec3,
+        mover_pose: impl Fn() -> DPose3,
+    ) -> bool {
         if self.tree.leaf_count() < 2 {
             return false;
         }

@@ -26,7 +26,8 @@ fn cancelling(pose: Pose) -> (Pose, MassProperties) {
     let parts = pose.rotation.normalize().to_array();
     let nudged = |number: usize| {
         Rotation::from_array(std::array::from_fn(|index| {
-            let nudge = if parts[index] == 0.0 { 0 } else { NUDGES[number / NUDGES.len().pow(index as u32) % NUDGES.len()] };
+            let nudge =
+                if parts[index] == 0.0 { 0 } else { NUDGES[number / NUDGES.len().pow(index as u32) % NUDGES.len()] };
             f32::from_bits(parts[index].to_bits().saturating_add_signed(nudge))
         }))
     };
@@ -51,7 +52,9 @@ mod tests {
             let pose = Pose::new(Vector::new(wave(0.7), wave(1.9), wave(5.3)) * 4.0, turn);
             let (near, properties) = cancelling(pose);
             assert_eq!(properties.transform_by(&near), MassProperties::default(), "{pose:?}");
-            assert!(near.translation.distance(pose.translation) < 2e-5 && near.rotation.abs_diff_eq(pose.rotation, 1e-6));
+            assert!(
+                near.translation.distance(pose.translation) < 2e-5 && near.rotation.abs_diff_eq(pose.rotation, 1e-6)
+            );
         }
     }
 }

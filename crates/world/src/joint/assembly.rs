@@ -70,7 +70,8 @@ impl World {
             let Some(id) = reached_by else { break };
             let outer = if anchors[place] > 0 { f32::INFINITY } else { masses[place] };
             let inner = if anchors[place] < all_anchors { f32::INFINITY } else { total - masses[place] };
-            beyond.insert(id, if self.state.joints[&id].a.body == Some(body) { [inner, outer] } else { [outer, inner] });
+            beyond
+                .insert(id, if self.state.joints[&id].a.body == Some(body) { [inner, outer] } else { [outer, inner] });
             masses[before] += masses[place];
             anchors[before] += anchors[place];
         }

@@ -124,7 +124,9 @@ impl World {
         }
         for contact in self.engine.fine_contacts_of(id) {
             let (impulse, arm) = (contact.normal * contact.impulse, contact.point - given.about);
-            let friction = |tag: Tag| self.state.entities.get(tag.part).map_or(0.0, |part| part.desc.colliders[tag.index as usize].friction);
+            let friction = |tag: Tag| {
+                self.state.entities.get(tag.part).map_or(0.0, |part| part.desc.colliders[tag.index as usize].friction)
+            };
             let friction = (friction(contact.own) * friction(contact.other)).sqrt() * contact.impulse;
             given.linear -= impulse;
             given.angular -= arm.cross(impulse);

@@ -71,7 +71,10 @@ impl JointState {
             JointKind::Ball => offset.length(),
             JointKind::Hinge => {
                 let middle = limits.map_or(0.0, |[min, max]| (min + max) / 2.0);
-                offset.length().max((rotation * Vector::X).distance(Vector::X)).max(beyond(twist_near(rotation, middle)))
+                offset
+                    .length()
+                    .max((rotation * Vector::X).distance(Vector::X))
+                    .max(beyond(twist_near(rotation, middle)))
             }
             JointKind::Slider => offset.with_x(0.0).length().max(turn()).max(beyond(offset.x)),
             JointKind::Rope => offset.length() - self.length,

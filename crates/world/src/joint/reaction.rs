@@ -49,7 +49,8 @@ impl World {
                 continue;
             };
             let substeps = joint.bodies().filter_map(|body| raised.get(&body).copied()).fold(joint.substeps, u32::max);
-            let ((impulse, turning), rate) = (self.last_substep_impulses(joint, engine_joint), substeps as f32 / self.dt());
+            let ((impulse, turning), rate) =
+                (self.last_substep_impulses(joint, engine_joint), substeps as f32 / self.dt());
             joint.pull = impulse * rate;
             let (force, torque) = (joint.pull.length(), turning * rate);
             let [hit_force, hit_torque] = impacts.get(&id).copied().unwrap_or_default();

@@ -108,7 +108,8 @@ impl World {
         };
         let rigid = || joints.iter().filter(|id| is_rigid(id)).map(|id| &self.state.joints[id]);
         let arm = |end: End| Some(end.frame.translation.distance(self.state.bodies[end.body?].weight.center));
-        let link = rigid().flat_map(|joint| [joint.a, joint.b]).filter_map(arm).sum::<f32>() / rigid().count().max(1) as f32;
+        let link =
+            rigid().flat_map(|joint| [joint.a, joint.b]).filter_map(arm).sum::<f32>() / rigid().count().max(1) as f32;
         Assembly {
             least_strain: bodies.iter().map(strain_on).fold(0.0, f32::max),
             length: rigid().count().min(LONGEST_PATH) as f32 * (FITTED_LINK / link).clamp(1.0, 16.0).sqrt(),
@@ -129,9 +130,11 @@ impl World {
             return 0;
         }
         // What each joint bore in the last step, and the pushes for this one, in m/s².
-        let borne = assembly.joints.iter().map(|id| &self.state.joints[id]).map(|joint| {
-            joint.force * self.most_inverse_mass(&joint.a).max(self.most_inverse_mass(&joint.b))
-        });
+        let borne = assembly
+            .joints
+            .iter()
+            .map(|id| &self.state.joints[id])
+            .map(|joint| joint.force * self.most_inverse_mass(&joint.a).max(self.most_inverse_mass(&joint.b)));
         let pushed = assembly.bodies.iter().map(|&id| &self.state.bodies[id]).map(|body| {
             let [force, torque] = [
                 body.pushes.force.length() + body.local_pushes.force.length(),
@@ -141,7 +144,8 @@ impl World {
         });
         let base = self.state.meta.substeps;
         let substeps_for = |strain: f32| SUBSTEPS_PER_STRAIN * (strain * assembly.length).sqrt() * self.dt() * 60.0;
-        let (least, loaded) = (substeps_for(assembly.least_strain), substeps_for(borne.chain(pushed).fold(0.0, f32::max) / SWING));
+        let (least, loaded) =
+            (substeps_for(assembly.least_strain), substeps_for(borne.chain(pushed).fold(0.0, f32::max) / SWING));
         // Its joints' stretch is what bears the load, so each change in the number jolts it.
         let now = (base + assembly.extra) as f32;
         let wanted = if loaded > LEEWAY * now.max(least) || loaded < now / (LEEWAY * LEEWAY) { loaded } else { now };
@@ -216,8 +220,11 @@ impl World {
                 as u32
         };
         let reinforced = self.engine.assemblies.iter().filter(|assembly| assembly.extra > 0);
-        let mut sources: Vec<_> =
-            reinforced.flat_map(|assembly| &assembly.bodies).filter(|&&id| self.is_awake(id)).map(|&id| (substeps(id), id)).collect();
+        let mut sources: Vec<_> = reinforced
+            .flat_map(|assembly| &assembly.bodies)
+            .filter(|&&id| self.is_awake(id))
+            .map(|&id| (substeps(id), id))
+            .collect();
         sources.retain(|(substeps, _)| *substeps > coarsest);
         sources.sort_unstable();
         // The finest is last, and spreads first.

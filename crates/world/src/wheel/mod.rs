@@ -253,7 +253,9 @@ impl World {
             ignore.push(top.entity);
             let depth = 2.0 * self.engine.tracks.of(self.state.bodies[top.entity].handle).extent.thickness + PINNED;
             let down = Ray::new(math::inward(top.point + top.normal * PINNED), -math::inward(top.normal));
-            let Some((below, _)) = self.cast_ray(&down, depth + PINNED, &Sieve { ignore: &ignore, ..*sieve }) else { break };
+            let Some((below, _)) = self.cast_ray(&down, depth + PINNED, &Sieve { ignore: &ignore, ..*sieve }) else {
+                break;
+            };
             if share_of(below.entity) == 1.0 {
                 return [(hit.entity, share_of(hit.entity)), (below.entity, 1.0 - share_of(hit.entity))];
             }

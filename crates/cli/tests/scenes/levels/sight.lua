@@ -68,6 +68,11 @@ case("no slanted ray slips between triangles", function(world)
 	end
 end)
 
+-- From its middle to where it is solid.
+local function reachOut(shape)
+	return if shape.name == "dumbbell" then 0.18 else 0
+end
+
 case("a sensor of any shape notices any shape", function()
 	local shapes = kit.shapes(0.6)
 	table.insert(shapes, { name = "heightfield", height = 0, collider = { kit.field(0.6, 2) } })
@@ -77,7 +82,7 @@ case("a sensor of any shape notices any shape", function()
 			local visitor = suite.dynamic(solid.collider, { 0, 2, 0 }, { kind = "kinematic" }, { name = "it" })
 			visitor.rotation = quat.euler(0, 0.2, 0)
 			step()
-			visitor:teleport(vec(if solid.name == "dumbbell" then 0.18 else 0.12, sensor.height, 0))
+			visitor:teleport(vec(reachOut(sensor) - reachOut(solid) + 0.05, sensor.height, 0))
 			step(2)
 			equals(tostring(heard), "in:it", `a {sensor.name} and a {solid.name}`)
 			gate:destroy()

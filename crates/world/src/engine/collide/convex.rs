@@ -100,7 +100,9 @@ impl<'a> Convex<'a> {
     pub fn at(&self, pose: &DPose3) -> Self {
         let (axes, origin) = (DMat3::from_quat(pose.rotation), pose.translation);
         let core = match self.core {
-            Core::Triangle(corners, normal) => Core::Triangle(corners.map(|corner| origin + axes * corner), axes * normal),
+            Core::Triangle(corners, normal) => {
+                Core::Triangle(corners.map(|corner| origin + axes * corner), axes * normal)
+            }
             core => core,
         };
         Self { core, axes, origin, center: origin + axes * self.center, ..*self }
@@ -134,7 +136,9 @@ impl<'a> Convex<'a> {
                 let farther = |a: DVec3, b: DVec3| if b.dot(direction) > a.dot(direction) { b } else { a };
                 return farther(farther(a, b), c);
             }
-            Core::Segment(half) => return self.origin + self.axes.y_axis * half.copysign(self.axes.y_axis.dot(direction)),
+            Core::Segment(half) => {
+                return self.origin + self.axes.y_axis * half.copysign(self.axes.y_axis.dot(direction));
+            }
             Core::Box(half) => half.copysign(self.to_local(direction)),
             Core::Cylinder { half_height, radius } => {
                 let local = self.to_local(direction);
@@ -307,7 +311,8 @@ fn hull_planes(hull: &ConvexPolyhedron, point: DVec3) -> impl Iterator<Item = (D
 /// The corners and normal of the face that looks most along a direction, of those at its farthest vertex.
 fn hull_face(hull: &ConvexPolyhedron, direction: DVec3) -> (&[u32], DVec3) {
     let vertex = hull.vertices()[farthest_vertex(hull, direction)];
-    let adjacent = &hull.faces_adj_to_vertex()[vertex.first_adj_face_or_edge as usize..][..vertex.num_adj_faces_or_edge as usize];
+    let adjacent =
+        &hull.faces_adj_to_vertex()[vertex.first_adj_face_or_edge as usize..][..vertex.num_adj_faces_or_edge as usize];
     let (mut best, mut most) = ((&[][..], direction), f64::MIN);
     for face in adjacent.iter().map(|&face| &hull.faces()[face as usize]) {
         let (normal, first) = (face.normal.as_dvec3(), face.first_vertex_or_edge as usize);

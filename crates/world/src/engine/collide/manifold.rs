@@ -120,7 +120,7 @@ fn triangle_patches(triangles: &[Convex], b: &Convex, reach: Reach, mut add: imp
     for triangle in triangles {
         let normal = triangle.normals_towards(b.center)[0];
         let separation = triangle.separation(b, normal);
-        
+
         if separation <= reach.margin {
             let patch = Patch::clip(triangle, b, normal, reach.keep);
             faces.push((triangle, is_true(&patch, separation, b), patch));
@@ -128,7 +128,8 @@ fn triangle_patches(triangles: &[Convex], b: &Convex, reach: Reach, mut add: imp
     }
     let has_corners = faces.iter().any(|(.., patch)| patch.normal.dot(faces[0].2.normal) < ACROSS);
     let is_covered = |triangle: &Convex, patch: &Patch| {
-        has_corners && patch.points.iter().all(|point| is_inner_face(triangle, triangles, point.at, patch.normal, b.center))
+        has_corners
+            && patch.points.iter().all(|point| is_inner_face(triangle, triangles, point.at, patch.normal, b.center))
     };
     let floors = faces.iter().filter(|(triangle, is_true, patch)| *is_true && !is_covered(triangle, patch));
     let floors: SmallVec<[_; 8]> = floors.map(|(floor, _, patch)| (patch.normal, floor.reach(patch.normal))).collect();
@@ -139,10 +140,13 @@ fn triangle_patches(triangles: &[Convex], b: &Convex, reach: Reach, mut add: imp
             is_gentle || triangle.reach(normal) <= height + exactness(b)
         };
         if !is_true && !floors.iter().any(needs_no_edge) {
-            if b.normals_towards(triangle.center).into_iter().any(|normal| b.separation(triangle, normal) > reach.margin) {
+            if b.normals_towards(triangle.center)
+                .into_iter()
+                .any(|normal| b.separation(triangle, normal) > reach.margin)
+            {
                 continue;
             }
-            
+
             let Some(gap) = Gap::between(triangle, b, reach.margin) else { continue };
             let faces_it = gap.normal.dot(face.normal) > 1.0 - 1e-9;
             if faces_it || !is_inner_edge(triangle, triangles.iter(), &gap, b.center) {

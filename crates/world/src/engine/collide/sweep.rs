@@ -37,7 +37,8 @@ fn first_hit(a: Solid, b: Solid, path: impl Fn(f64) -> DPose3, tolerance: Tolera
     let (start, end) = (path(0.0), path(1.0));
     // A turning point strays from the straight line between its ends, by less than this share of its arm.
     let stray = (1.0 - start.rotation.dot(end.rotation).abs()).max(0.0);
-    let margin = tolerance.touch + if stray > 1e-12 && !b.is_ball() { 2.0 * stray * b.radius_about(DVec3::ZERO) } else { 0.0 };
+    let margin =
+        tolerance.touch + if stray > 1e-12 && !b.is_ball() { 2.0 * stray * b.radius_about(DVec3::ZERO) } else { 0.0 };
     let mut first: Option<(f64, Gap)> = None;
     let everywhere = || b.bounds(&DPose3::IDENTITY);
     b.each_moving_piece(everywhere, |piece| {

@@ -68,7 +68,14 @@ impl Cluster<'_> {
             let (impulse, [other, own]) = (point.blow + point.load * duration, point.tags);
             if impulse > 0.0 {
                 let (at, normal) = (point.at.as_vec3(), point.normal.as_vec3());
-                let found = FineContact { own, other, point: at, normal, impulse: impulse as f32, speed: point.closing.max(0.0) as f32 };
+                let found = FineContact {
+                    own,
+                    other,
+                    point: at,
+                    normal,
+                    impulse: impulse as f32,
+                    speed: point.closing.max(0.0) as f32,
+                };
                 let found = if own < other { found } else { found.reversed() };
                 contacts.entry((found.own, found.other)).and_modify(|known| known.absorb(&found)).or_insert(found);
             }
@@ -79,7 +86,8 @@ impl Cluster<'_> {
 impl<'w> Stepper<'w> {
     /// The cluster of a mover. Any dynamic body that it touches is taken over too.
     pub(super) fn gather(&mut self, first: usize, now: f64) -> Cluster<'w> {
-        let still = Motion { center: DVec3::ZERO, rotation: Default::default(), velocity: DVec3::ZERO, spin: DVec3::ZERO };
+        let still =
+            Motion { center: DVec3::ZERO, rotation: Default::default(), velocity: DVec3::ZERO, spin: DVec3::ZERO };
         let mut cluster = Cluster {
             seats: smallvec![Seat { mover: None, motion: still, is_member: false }],
             bodies: smallvec![SolverBody::STATIC],
@@ -108,9 +116,11 @@ impl<'w> Stepper<'w> {
         }
         let (seated, motion) = (&self.movers[index], self.movers[index].at(now));
         let is_member = seated.role != Role::Follows && seated.kept.is_none();
-        let mut body = SolverBody { center: motion.center, velocity: motion.velocity, spin: motion.spin, ..SolverBody::STATIC };
+        let mut body =
+            SolverBody { center: motion.center, velocity: motion.velocity, spin: motion.spin, ..SolverBody::STATIC };
         if is_member {
-            (body.inverse_mass, body.inverse_inertia) = (seated.inverse_mass, seated.rotor.inverse_inertia(motion.rotation));
+            (body.inverse_mass, body.inverse_inertia) =
+                (seated.inverse_mass, seated.rotor.inverse_inertia(motion.rotation));
         }
         cluster.seats.push(Seat { mover, motion, is_member });
         cluster.bodies.push(body);
@@ -123,9 +133,12 @@ impl<'w> Stepper<'w> {
         let mut patches = Patches::new();
         for obstacle in self.obstacles(index, &region) {
             // A member before this one has found what they share.
-            if cluster.points.iter().any(|point| point.seats.contains(&seat) && point.seats.iter().any(|&other| {
-                other < seat && cluster.seats[other].is_member && cluster.seats[other].mover == obstacle.mover
-            })) {
+            if cluster.points.iter().any(|point| {
+                point.seats.contains(&seat)
+                    && point.seats.iter().any(|&other| {
+                        other < seat && cluster.seats[other].is_member && cluster.seats[other].mover == obstacle.mover
+                    })
+            }) {
                 continue;
             }
             let carrier = obstacle.mover.map(|other| self.movers[other].pose_at(now));
@@ -184,7 +197,11 @@ impl<'w> Stepper<'w> {
             };
             let ((first, first_pose), (second, second_pose)) = (end(first), end(second));
             if ![first, second].iter().any(|&end| end < seat && cluster.seats[end].is_member) {
-                cluster.links.push(Link { joint: &joint.data, bodies: [first, second], poses: [first_pose, second_pose] });
+                cluster.links.push(Link {
+                    joint: &joint.data,
+                    bodies: [first, second],
+                    poses: [first_pose, second_pose],
+                });
             }
         }
     }
@@ -202,7 +219,8 @@ impl Cluster<'_> {
                 let closing = -rows.normal.speed(&self.bodies);
                 // What cannot be moved comes last, so that a crushed body stays out of it.
                 let place = if seats[0] == 0 { self.points.len() } else { 0 };
-                self.points.insert(place, Point { tags, seats, at, normal, gap, restitution, closing, blow: 0.0, load: 0.0 });
+                self.points
+                    .insert(place, Point { tags, seats, at, normal, gap, restitution, closing, blow: 0.0, load: 0.0 });
                 self.contacts.insert(place, rows);
             }
         }

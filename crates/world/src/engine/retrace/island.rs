@@ -39,7 +39,8 @@ impl Islands {
     /// The island of a dynamic body in creation order, or `None` if it is large.
     pub fn around(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
         let mut island: Island = smallvec![first];
-        let is_small = self.mark(first) != Mark::Large && self.grow(engine, &mut island, MOST_BODIES) && is_even(engine, &island);
+        let is_small =
+            self.mark(first) != Mark::Large && self.grow(engine, &mut island, MOST_BODIES) && is_even(engine, &island);
         self.conclude(engine, island, is_small)
     }
 
@@ -69,7 +70,8 @@ impl Islands {
         let mut next = 0;
         while let Some(&handle) = island.get(next) {
             next += 1;
-            let pairs = engine.bodies[handle].colliders().iter().flat_map(|&own| engine.narrow_phase.contact_pairs_with(own));
+            let pairs =
+                engine.bodies[handle].colliders().iter().flat_map(|&own| engine.narrow_phase.contact_pairs_with(own));
             let touching = pairs.filter_map(|pair| {
                 let data = &pair.solver_manifolds().iter().find(|found| !found.data.solver_contacts.is_empty())?.data;
                 data.rigid_body1.zip(data.rigid_body2)
@@ -95,7 +97,8 @@ impl Islands {
 /// Whether no light body can be caught between heavy ones. One that hangs by a single joint bears no other.
 fn is_even(engine: &Engine, island: &[RigidBodyHandle]) -> bool {
     let bears_another = |&&handle: &&RigidBodyHandle| {
-        let pairs = engine.bodies[handle].colliders().iter().flat_map(|&own| engine.narrow_phase.contact_pairs_with(own));
+        let pairs =
+            engine.bodies[handle].colliders().iter().flat_map(|&own| engine.narrow_phase.contact_pairs_with(own));
         pairs.filter(|pair| pair.has_any_active_contact()).count() + engine.joints.attached_joints(handle).count() > 1
     };
     let mass = |&handle: &RigidBodyHandle| engine.bodies[handle].mass();

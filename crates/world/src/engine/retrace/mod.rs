@@ -79,7 +79,8 @@ struct Ending {
 impl World {
     /// Call straight after rapier's step. Returns the sensors and solids that passed right through each other.
     pub(crate) fn retrace(&mut self, moving: &[RigidBodyHandle]) -> Vec<[Tag; 2]> {
-        let hears_triggers = !moving.is_empty() && self.state.listeners.values().any(|listener| listener.hears.triggers);
+        let hears_triggers =
+            !moving.is_empty() && self.state.listeners.values().any(|listener| listener.hears.triggers);
         let (mut stepper, mut free, mut crowded) = (Stepper::new(self), Vec::new(), Vec::new());
         let mut paths: Vec<(RigidBodyHandle, SmallVec<[DPose3; 2]>)> = Vec::new();
         stepper.review_limits();
@@ -98,7 +99,8 @@ impl World {
         stepper.run();
 
         let free = free.into_iter().filter(|&handle| stepper.corners_of(handle).is_empty());
-        let mut endings: Vec<_> = free.filter_map(|handle| self.turned_freely(handle, &self.engine.bodies[handle])).collect();
+        let mut endings: Vec<_> =
+            free.filter_map(|handle| self.turned_freely(handle, &self.engine.bodies[handle])).collect();
         let (mut retraced, mut ran_out) = (Vec::new(), 0);
         for mover in stepper.movers.iter().filter(|mover| mover.role != Role::Follows) {
             endings.extend(self.ending_of(mover, stepper.dt));
@@ -187,7 +189,11 @@ impl World {
         for &handle in engine.bodies[*handle].colliders() {
             let collider = &mut engine.colliders[handle];
             collider.set_position(pose * collider.position_wrt_parent().copied().unwrap_or_default());
-            engine.broad_phase.set_aabb(&parameters, handle, collider.compute_broad_phase_aabb(&parameters, &engine.bodies));
+            engine.broad_phase.set_aabb(
+                &parameters,
+                handle,
+                collider.compute_broad_phase_aabb(&parameters, &engine.bodies),
+            );
         }
         if was_asleep {
             self.wake(super::owner_of(&self.engine.bodies[*handle]));

@@ -35,13 +35,17 @@ impl<'w> Stepper<'w> {
             engine.scenery.near(region, &engine.colliders).map(|(_, handle)| handle).collect();
         let meets = region.test();
         let companions = mover.island.map_or(&[][..], |island| &self.islands[island]).iter().copied();
-        let crossing = self.legs.iter().flat_map(|legs| legs.leaves(|node| meets(&node.aabb()))).map(|leaf| leaf as usize);
+        let crossing =
+            self.legs.iter().flat_map(|legs| legs.leaves(|node| meets(&node.aabb()))).map(|leaf| leaf as usize);
         for other in companions.chain(crossing.filter(|&other| mover.is_bullet || self.movers[other].is_bullet)) {
             found.extend_from_slice(if other == index { &[] } else { self.movers[other].body.colliders() });
         }
         if mover.is_bullet {
             let all = QueryFilter::default();
-            let tree = engine.broad_phase.as_query_pipeline(&DefaultQueryDispatcher, &engine.bodies, &engine.colliders, all).bvh;
+            let tree = engine
+                .broad_phase
+                .as_query_pipeline(&DefaultQueryDispatcher, &engine.bodies, &engine.colliders, all)
+                .bvh;
             let slots = tree.leaves(|node| meets(&node.aabb()));
             found.extend(slots.filter_map(|slot| Some(engine.colliders.get_unknown_gen(slot)?.1)));
         }
@@ -55,7 +59,8 @@ impl<'w> Stepper<'w> {
             let is_static = engine.bodies[body].is_fixed();
             let part = Part::new(handle, collider, is_static)?;
             let passes = self.world.state.ignored.contains(&(id, part.tag.owner))
-                || (is_jointed && engine.joints.joints_between(own, body).any(|(_, joint)| !joint.data.contacts_enabled));
+                || (is_jointed
+                    && engine.joints.joints_between(own, body).any(|(_, joint)| !joint.data.contacts_enabled));
             (!passes).then(|| Obstacle { part, mover: (!is_static).then(|| self.mover_for(body)) })
         };
         found.into_iter().filter_map(obstacle).collect()
@@ -68,7 +73,8 @@ impl<'w> Stepper<'w> {
         let track = engine.tracks.of(handle);
         let radius = f64::from(0.5 * track.extent.thickness);
         body.colliders().iter().map(|&own| &engine.colliders[own]).filter(|own| !own.is_sensor()).all(|own| {
-            let middle = own.position_wrt_parent().copied().unwrap_or_default() * Solid::of(own.shape()).core().0.as_vec3();
+            let middle =
+                own.position_wrt_parent().copied().unwrap_or_default() * Solid::of(own.shape()).core().0.as_vec3();
             let [from, to] = [track.pose * middle, body.position() * middle].map(|at| at.as_dvec3());
             let region = Region::swept([from; 2], [to; 2], radius);
             let (core, start) = (Solid::Convex(Convex::ball(radius)), DPose3::from_translation(from));
@@ -96,7 +102,8 @@ impl<'w> Stepper<'w> {
                 // Past the end of its leg, the other will sweep against this one.
                 let end = other.mover.map_or(clear.until, |other| other.until.min(clear.until));
                 if end > from {
-                    clear = sweep_pair(other, Side { part, mover: Some(mover) }, [from, end], tolerance).unwrap_or(clear);
+                    clear =
+                        sweep_pair(other, Side { part, mover: Some(mover) }, [from, end], tolerance).unwrap_or(clear);
                 }
             }
         }
@@ -141,7 +148,9 @@ impl<'w> Side<'_, 'w> {
     /// In rad/s. The ground's frame turns with all of its spin.
     fn turn_rate(&self, until: f64, is_ground: bool) -> f64 {
         match self.mover.filter(|mover| !mover.extent.is_ball) {
-            Some(mover) if is_ground => mover.tilt_rate_until(until).max(mover.leg.mean_spin(until, &mover.rotor).length()),
+            Some(mover) if is_ground => {
+                mover.tilt_rate_until(until).max(mover.leg.mean_spin(until, &mover.rotor).length())
+            }
             Some(mover) => mover.tilt_rate_until(until),
             None => 0.0,
         }

@@ -68,12 +68,17 @@ impl Cluster<'_> {
         Plan { legs: members.iter().map(leg).collect(), until, pushed, settled: struck && settled }
     }
 
+    /// The members, moved onto their joints at the end of the step.
+    pub fn settle(&mut self, stepper: &Stepper) -> SmallVec<[Motion; 2]> {
+        let members = self.each_member(stepper);
+        self.shift(&members, stepper.dt, stepper.dt);
+        members.iter().map(|&(seat, _)| self.motion(seat, &self.bodies)).collect()
+    }
+
     /// At most `time`, and short enough that no member turns more than `leeway` times what it should.
     fn longest_leg(&self, members: &[(usize, &Mover)], time: f64, leeway: f64) -> f64 {
         let turn = leeway * if self.links.is_empty() { CONTACT_TURN } else { JOINT_TURN };
-        let rate = |&(seat, mover): &(usize, &Mover)| {
-            mover.tilt_rate(&self.motion(seat, &self.bodies))
-        };
+        let rate = |&(seat, mover): &(usize, &Mover)| mover.tilt_rate(&self.motion(seat, &self.bodies));
         let steps = (members.iter().map(rate).fold(0.0, f64::max) * time / turn).ceil();
         if steps > 1.0 { time / steps } else { time }
     }
@@ -137,7 +142,8 @@ impl Cluster<'_> {
     fn strike(&mut self, members: &[(usize, &Mover)], time: f64, stepper: &Stepper) -> bool {
         // What a tick or two of falling would give is settling, not a blow.
         let pull = members.iter().map(|(_, mover)| mover.acceleration.length()).fold(0.0, f64::max);
-        let bounces = |point: &super::cluster::Point| point.restitution > 0.0 && point.closing > 2.0 * pull * stepper.dt + 1e-3;
+        let bounces =
+            |point: &super::cluster::Point| point.restitution > 0.0 && point.closing > 2.0 * pull * stepper.dt + 1e-3;
         for (rows, point) in self.contacts.iter_mut().zip(&self.points) {
             rows.restart(if bounces(point) { 0.0 } else { -point.gap.max(0.0) / time });
         }
@@ -176,7 +182,13 @@ impl Cluster<'_> {
     }
 
     /// Finds the velocities after a leg of this length. Returns whether they settled, and what they would be with no loads.
-    fn load(&mut self, stepper: &Stepper, members: &[(usize, &Mover)], start: &SolverBodies, time: f64) -> (bool, SolverBodies) {
+    fn load(
+        &mut self,
+        stepper: &Stepper,
+        members: &[(usize, &Mover)],
+        start: &SolverBodies,
+        time: f64,
+    ) -> (bool, SolverBodies) {
         self.bodies.clone_from(start);
         for (rows, point) in self.contacts.iter_mut().zip(&self.points) {
             // What is leaving may fall back as far.
@@ -226,5 +238,10 @@ fn free_leg(stepper: &Stepper, mover: &Mover, now: f64, start: Motion) -> Leg {
     let (meta, left) = (&stepper.world.state.meta, stepper.dt - now);
     let end_velocity = (start.velocity + mover.acceleration * left).clamp_length_max(meta.max_speed.into());
     let acceleration = (end_velocity - start.velocity) / left;
-    Leg { acceleration, lead: stepper.lead(acceleration), turning: Turning::Free(mover.torque), ..Leg::coasting(now, start) }
+    Leg {
+        acceleration,
+        lead: stepper.lead(acceleration),
+        turning: Turning::Free(mover.torque),
+        ..Leg::coasting(now, start)
+    }
 }

@@ -35,7 +35,8 @@ pub(super) struct Pressure {
 
 impl Pressure {
     pub fn on(world: &World, body: &RigidBody) -> Option<Self> {
-        let pairs = body.colliders().iter().flat_map(|&collider| world.engine.narrow_phase.contact_pairs_with(collider));
+        let pairs =
+            body.colliders().iter().flat_map(|&collider| world.engine.narrow_phase.contact_pairs_with(collider));
         let pressures = pairs.flat_map(ContactPair::solver_manifolds).filter_map(|manifold| {
             let gaps = manifold.points.iter().filter(|point| point.data.impulse > 0.0).map(|point| point.dist);
             Some(Self { gap: gaps.reduce(f32::min)?, bounces: manifold.data.restitution > 0.0 })
@@ -63,6 +64,8 @@ impl Stepper<'_> {
                 && let Some(island) = self.known_islands.around_in_need(&world.engine, handle)
             {
                 self.retrace(&island);
+                let index = self.mover_for(handle);
+                self.strained.push(index);
             }
         }
     }
@@ -115,8 +118,10 @@ impl Stepper<'_> {
         }
         if let Some(pressure) = Pressure::on(world, body) {
             let [velocity, _] = world.engine.tracks.of(handle).motion(world.state.steps);
-            let was_struck = body.linvel().distance(velocity) > acceleration_of(world, body).length() * world.dt() + BLOW;
-            let is_steady = |&member: &RigidBodyHandle| Stride::of(world, member, &world.engine.bodies[member]).is_steady();
+            let was_struck =
+                body.linvel().distance(velocity) > acceleration_of(world, body).length() * world.dt() + BLOW;
+            let is_steady =
+                |&member: &RigidBodyHandle| Stride::of(world, member, &world.engine.bodies[member]).is_steady();
             // Among bodies that already tumble, a slightly wrong hit does not show.
             let shows = pressure.bounces || stride.is_swift() || island.iter().all(is_steady);
             let is_hit = (was_struck || pressure.gap > GUESS) && shows;
@@ -159,7 +164,8 @@ impl Stepper<'_> {
 /// drain its energy by the square of its turn in each substep.
 fn swings_freely(world: &World, island: &[RigidBodyHandle]) -> bool {
     let bodies = || island.iter().map(|&handle| (handle, &world.engine.bodies[handle]));
-    let joints = || island.iter().flat_map(|&handle| world.engine.joints.attached_joints(handle)).map(|(.., joint)| joint);
+    let joints =
+        || island.iter().flat_map(|&handle| world.engine.joints.attached_joints(handle)).map(|(.., joint)| joint);
     let swings = |(handle, body)| {
         let stride = Stride::of(world, handle, body);
         let swings_on = |rope: &ImpulseJoint| stride.travel > SWING * rope.data.limits[0].max;

@@ -80,7 +80,9 @@ impl Row {
     #[inline]
     fn coupling(&self, other: &Row, all: &[SolverBody]) -> f64 {
         let inverse_mass = all[self.bodies[0]].inverse_mass + all[self.bodies[1]].inverse_mass;
-        self.push.dot(inverse_mass * other.push) + self.turn[0].dot(other.response[0]) + self.turn[1].dot(other.response[1])
+        self.push.dot(inverse_mass * other.push)
+            + self.turn[0].dot(other.response[0])
+            + self.turn[1].dot(other.response[1])
     }
 
     /// Makes it act as if `lock` always held, so that one joint's rows are solved in one pass.
@@ -135,7 +137,8 @@ pub(super) struct ContactRows {
 
 impl ContactRows {
     pub fn new(all: &[SolverBody], bodies: [usize; 2], points: [DVec3; 2], normal: DVec3, friction: f64) -> Self {
-        let tangents = <[DVec3; 2]>::from(normal.any_orthonormal_pair()).map(|along| Row::linear(all, bodies, points, along));
+        let tangents =
+            <[DVec3; 2]>::from(normal.any_orthonormal_pair()).map(|along| Row::linear(all, bodies, points, along));
         let normal = Row { bounds: Row::PUSHES, ..Row::linear(all, bodies, points, normal) };
         Self { normal, tangents, coupling: tangents[0].coupling(&tangents[1], all), friction }
     }
@@ -164,7 +167,8 @@ impl ContactRows {
         let (slip, given) = (glamx::DVec2::new(u.speed(all), v.speed(all)), glamx::DVec2::new(u.impulse, v.impulse));
         let gives = glamx::DMat2::from_cols_array(&[u.give, self.coupling, self.coupling, v.give]);
         let is_solvable = gives.determinant() > 1e-9 * u.give * v.give;
-        let sticking = is_solvable.then(|| given - gives.inverse() * slip).filter(|to| to.length_squared() <= limit * limit);
+        let sticking =
+            is_solvable.then(|| given - gives.inverse() * slip).filter(|to| to.length_squared() <= limit * limit);
         // One step size both ways, so that sliding friction ends up opposite to the slip.
         let most_give = (u.give.max(v.give) + self.coupling.abs()).max(f64::MIN_POSITIVE);
         let impulse = sticking.unwrap_or_else(|| (given - slip / most_give).clamp_length_max(limit));
@@ -173,7 +177,12 @@ impl ContactRows {
 }
 
 /// Returns whether they settled. They do not when a body is crushed, and then the last contacts have their way.
-pub(super) fn solve(all: &mut [SolverBody], joints: &mut [Row], contacts: &mut [ContactRows], with_friction: bool) -> bool {
+pub(super) fn solve(
+    all: &mut [SolverBody],
+    joints: &mut [Row],
+    contacts: &mut [ContactRows],
+    with_friction: bool,
+) -> bool {
     let (mut first, mut largest, mut momentum) = (0.0, 0.0_f64, Momentum::default());
     for iteration in 0..MOST_ITERATIONS + ITERATIONS_PER_JOINT_ROW * joints.len() {
         largest = momentum.sweep(joints, all);

@@ -23,6 +23,8 @@ use crate::{EntityId, World};
 
 /// For one body in one tick. Past this it waits where it is for the next tick, and that is counted.
 pub(super) const MOST_STEPS: u32 = 1024;
+/// Each takes out most of what the last leg of a violent step left.
+const SETTLING_ROUNDS: usize = 3;
 /// In metres: a sweep stops this far short.
 const TOUCH: f64 = 5e-5;
 /// In metres: what is this near is in contact.
@@ -42,6 +44,8 @@ pub(super) struct Stepper<'w> {
     pub legs: Option<Bvh>,
     /// The bits of when each leg ends. Ties go by creation order.
     queue: BinaryHeap<Reverse<(u64, EntityId, usize)>>,
+    /// One mover of each island that rapier left past a limit.
+    pub strained: Vec<usize>,
     pub contacts: BTreeMap<(Tag, Tag), FineContact>,
 }
 
@@ -56,6 +60,7 @@ impl<'w> Stepper<'w> {
             islands: Vec::new(),
             legs: None,
             queue: BinaryHeap::new(),
+            strained: Vec::new(),
             contacts: BTreeMap::new(),
         }
     }
@@ -144,7 +149,8 @@ impl<'w> Stepper<'w> {
         let is_stepped = |mover: &Mover| mover.until < self.dt;
         if self.movers.iter().any(|mover| mover.is_bullet && is_stepped(mover)) {
             let stepped = self.movers.iter().enumerate().filter(|(_, mover)| is_stepped(mover));
-            let leaves: Vec<_> = stepped.map(|(index, mover)| (index as u32, leg_bounds(mover, 0.0, self.dt))).collect();
+            let leaves: Vec<_> =
+                stepped.map(|(index, mover)| (index as u32, leg_bounds(mover, 0.0, self.dt))).collect();
             file_leaves(self.legs.insert(Bvh::new()), leaves);
         }
         while let Some(Reverse((time, _, index))) = self.queue.pop() {
@@ -156,6 +162,17 @@ impl<'w> Stepper<'w> {
                 }
                 self.step(index, now);
             }
+        }
+        for index in std::mem::take(&mut self.strained) {
+            (0..SETTLING_ROUNDS).for_each(|_| self.settle(index));
+        }
+    }
+
+    /// Moves a cluster back onto its joints and within their limits, as it ends the step.
+    fn settle(&mut self, first: usize) {
+        let mut cluster = self.gather(first, self.dt);
+        for (index, motion) in cluster.members().into_iter().zip(cluster.settle(self)) {
+            self.movers[index].leg = Leg::coasting(self.dt, motion);
         }
     }
 

@@ -85,6 +85,8 @@ impl Stride {
     }
 
     pub fn rolls(&self) -> bool {
-        self.extent.is_round && self.first_tilt < STEADY && 0.5 * self.extent.radius * self.turn * self.turn > ROLL_ERROR
+        self.extent.is_round
+            && self.first_tilt < STEADY
+            && 0.5 * self.extent.radius * self.turn * self.turn > ROLL_ERROR
     }
 }

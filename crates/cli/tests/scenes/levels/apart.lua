@@ -1,0 +1,45 @@
+-- What never comes near a body does not change its path.
+
+local suite = require("../support/suite")
+local kit = require("./kit")
+local case, near, step, dynamic, G = suite.case, suite.near, suite.step, suite.dynamic, suite.G
+
+case("nothing far away changes a path", function(world)
+	world.gravity = vec(0, -G, 0)
+	local function play(extras)
+		local made = { kit.floor("mesh", 40, 10) }
+		for index = 1, extras do
+			local at = vec(15 + index % 3, 1 + index // 3 * 0.6, 15)
+			table.insert(made, dynamic(suite.box(0.5, 0.5, 0.5), at, { kind = if index == 2 then "static" else "dynamic" }))
+		end
+		step(extras)
+		local thrown = {}
+		for index, shape in kit.shapes(0.6) do
+			local body = { velocity = { 0, -index, 1 }, angularVelocity = { index, 3, 0 } }
+			thrown[index] = dynamic(shape.collider, vec(index * 3 - 18, 1, -10), body)
+		end
+		for index = 1, 12 do
+			local at = vec(index % 2 * 0.3, index * 0.55, index % 3 * 0.2)
+			table.insert(thrown, dynamic(if index % 3 == 0 then suite.ball(0.25) else suite.box(0.5, 0.5, 0.5), at))
+		end
+		step(150)
+		local ends = {}
+		for index, entity in thrown do
+			ends[index] = entity.position
+			entity:destroy()
+		end
+		for _, entity in made do
+			entity:destroy()
+		end
+		step(2)
+		return ends
+	end
+	local alone = play(0)
+	for _, extras in { 1, 7, 40 } do
+		for index, position in play(extras) do
+			near(position, alone[index], 0, `body {index}, beside {extras} others`)
+		end
+	end
+end)
+
+return { test = suite.test }

@@ -155,17 +155,18 @@ impl World {
 
     /// Refits the colliders of entities that moved on the body of `owner`.
     fn move_riders(&mut self, owner: EntityId, moved: &[EntityId]) {
-        let mut has_weight = false;
+        let (is_dynamic, mut has_weight) = (self.is_dynamic(owner), false);
         for &id in moved {
             let (record, in_body) = (&self.state.entities[id], self.pose_in_body(id));
             if record.body != Some(owner) {
                 continue;
             }
             for (desc, &handle) in record.desc.colliders.iter().zip(&record.colliders) {
-                place_weightless(
-                    &mut self.engine.colliders[handle],
-                    in_body * math::pose_from(desc.position, desc.rotation),
-                );
+                let pose = in_body * math::pose_from(desc.position, desc.rotation);
+                match is_dynamic {
+                    true => place_weightless(&mut self.engine.colliders[handle], pose),
+                    false => self.engine.colliders[handle].set_position_wrt_parent(pose),
+                }
                 self.engine.moved.push(handle);
                 has_weight |= !desc.sensor;
             }

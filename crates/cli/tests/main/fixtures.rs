@@ -27,6 +27,13 @@ fn every_fixture_passes_its_checks() {
 }
 
 #[test]
+fn the_pinball_stays_on_its_table_whatever_the_seed() {
+    for seed in 1..=8 {
+        lunge(&format!("run fixtures/pinball.json --seed {seed} --ticks 3600"));
+    }
+}
+
+#[test]
 fn every_test_scene_passes_its_checks() {
     lunge("test crates/cli/tests/scenes");
 }

@@ -107,8 +107,22 @@ impl Engine {
         self.retraced.is_empty() || !(was_retraced(pair.collider1) || was_retraced(pair.collider2))
     }
 
+    /// A removal leaves a contact's place in the solver's order taken, even for the next body in that slot.
+    /// Turning into a sensor gives it back.
+    fn end_doomed_contacts(&mut self) {
+        let Self { bodies, colliders, islands, narrow_phase, .. } = self;
+        let mut ending = self.doomed_colliders.clone();
+        ending.extend(self.doomed_bodies.iter().flat_map(|&body| bodies[body].colliders()));
+        ending.retain(|&collider| narrow_phase.contact_pairs_with(collider).any(ContactPair::has_any_active_contact));
+        if !ending.is_empty() {
+            ending.iter().for_each(|&collider| colliders[collider].set_sensor(true));
+            narrow_phase.handle_user_changes(Some(islands), &ending, &[], colliders, bodies, &());
+        }
+    }
+
     /// Takes what was destroyed out of rapier, waking what it held or carried.
     pub fn remove_doomed(&mut self, unused: &mut Pipeline) {
+        self.end_doomed_contacts();
         let Self { bodies, colliders, joints, islands, scenery, .. } = self;
         // Rapier solves contacts in the order of their slots, and reuses the last freed first. This way, what
         // is spawned later gets slots in its creation order.

@@ -8,10 +8,12 @@ use rapier3d::prelude::{Collider, MassProperties};
 
 use crate::math::{Pose, Rotation, Vector};
 
-/// In units of the last place, nearest first.
-const NUDGES: [i32; 9] = [0, 1, -1, 2, -2, 3, -3, 4, -4];
+/// In steps of a grid, nearest first.
+const NUDGES: [f32; 5] = [0.0, 1.0, -1.0, 2.0, -2.0];
+/// Binary places, most first. The fewer that a rotation's parts have, the likelier their products are to cancel.
+const GRIDS: [u8; 10] = [24, 22, 20, 18, 16, 15, 14, 13, 12, 11];
 
-/// Puts a collider at a pose in its body, or within a few roundings of it.
+/// Puts a collider at a pose in its body, or next to it: mostly within 0.001°, and for one in 500 up to 0.1°.
 pub(crate) fn place_weightless(collider: &mut Collider, in_body: Pose) {
     let (in_body, properties) = cancelling(in_body);
     collider.set_mass_properties(properties);
@@ -23,19 +25,27 @@ pub(crate) fn place_weightless(collider: &mut Collider, in_body: Pose) {
 
 /// A pose next to this one, and massless properties that it moves to exactly no place and no turn.
 fn cancelling(pose: Pose) -> (Pose, MassProperties) {
-    let parts = pose.rotation.normalize().to_array();
-    let nudged = |number: usize| {
-        Rotation::from_array(std::array::from_fn(|index| {
-            let nudge =
-                if parts[index] == 0.0 { 0 } else { NUDGES[number / NUDGES.len().pow(index as u32) % NUDGES.len()] };
-            f32::from_bits(parts[index].to_bits().saturating_add_signed(nudge))
-        }))
-    };
-    let mut near = (0..NUDGES.len().pow(4)).map(nudged);
+    let mut near = GRIDS
+        .into_iter()
+        .flat_map(|bits| (0..NUDGES.len().pow(4)).map(move |number| nudged(pose.rotation, bits, number)));
     let rotation = near.find(|&near| near * near.conjugate() == Rotation::IDENTITY).unwrap_or(pose.rotation);
     let center = rotation.conjugate() * -pose.translation;
     let properties = MassProperties::with_principal_inertia_frame(center, 0.0, Vector::ZERO, rotation.conjugate());
     (Pose::from_parts(-(rotation * center), rotation), properties)
+}
+
+/// One of the rotations about this one whose three smaller parts lie on a grid.
+fn nudged(rotation: Rotation, bits: u8, number: usize) -> Rotation {
+    let (exact, scale) = (rotation.normalize().to_array(), (1 << bits) as f32);
+    let nudge = |index: usize| NUDGES[number / NUDGES.len().pow(index as u32) % NUDGES.len()];
+    let largest = (1..4).fold(0, |most, index| if exact[index].abs() > exact[most].abs() { index } else { most });
+    let mut parts = std::array::from_fn(|index| match exact[index] {
+        part if part == 0.0 || index == largest => 0.0,
+        part => ((part * scale).round() + nudge(index)) / scale,
+    });
+    let rest = 1.0 - parts.iter().map(|&part| f64::from(part).powi(2)).sum::<f64>();
+    parts[largest] = (rest.sqrt() as f32 + nudge(largest) * 0.5 * f32::EPSILON).copysign(exact[largest]);
+    Rotation::from_array(parts)
 }
 
 #[cfg(test)]
@@ -53,7 +63,7 @@ mod tests {
             let (near, properties) = cancelling(pose);
             assert_eq!(properties.transform_by(&near), MassProperties::default(), "{pose:?}");
             assert!(
-                near.translation.distance(pose.translation) < 2e-5 && near.rotation.abs_diff_eq(pose.rotation, 1e-6)
+                near.translation.distance(pose.translation) < 2e-5 && near.rotation.abs_diff_eq(pose.rotation, 1e-3)
             );
         }
     }

@@ -7,7 +7,7 @@ use crate::entity::filed;
 use crate::{BodyKind, EntityId, World};
 
 impl World {
-    pub(super) fn is_dynamic(&self, id: EntityId) -> bool {
+    pub(crate) fn is_dynamic(&self, id: EntityId) -> bool {
         self.state.bodies.get(id).is_some_and(|body| body.kind == BodyKind::Dynamic)
     }
 

@@ -16,7 +16,7 @@ use crate::entity::filed;
 use crate::{EntityId, World};
 
 /// Substeps at 60 Hz for each √(strain × joints), fitted to a swinging chain with a heavy load.
-const SUBSTEPS_PER_STRAIN: f32 = 0.7;
+const SUBSTEPS_PER_STRAIN: f32 = 0.8;
 const MOST_EXTRA_SUBSTEPS: usize = 252;
 /// In metres: the link that this was fitted to. The same gaps are a larger share of shorter ones.
 const FITTED_LINK: f32 = 0.25;
@@ -112,7 +112,7 @@ impl World {
             rigid().flat_map(|joint| [joint.a, joint.b]).filter_map(arm).sum::<f32>() / rigid().count().max(1) as f32;
         Assembly {
             least_strain: bodies.iter().map(strain_on).fold(0.0, f32::max),
-            length: rigid().count().min(LONGEST_PATH) as f32 * (FITTED_LINK / link).clamp(1.0, 16.0).sqrt(),
+            length: rigid().count().min(LONGEST_PATH) as f32 * (FITTED_LINK / link).clamp(1.0, 4.0),
             passes: self.passes_needed(mass, &joints),
             fixed: joints.iter().filter_map(|&id| self.state.entities[id].desc.joint.as_ref()?.substeps).max(),
             extra: 0,
@@ -148,7 +148,11 @@ impl World {
             (substeps_for(assembly.least_strain), substeps_for(borne.chain(pushed).fold(0.0, f32::max) / SWING));
         // Its joints' stretch is what bears the load, so each change in the number jolts it.
         let now = (base + assembly.extra) as f32;
-        let wanted = if loaded > LEEWAY * now.max(least) || loaded < now / (LEEWAY * LEEWAY) { loaded } else { now };
+        let wanted = match loaded {
+            _ if loaded > LEEWAY * now.max(least) => loaded,
+            _ if loaded < now / (LEEWAY * LEEWAY) => now - 4.0,
+            _ => now,
+        };
         // In fours, so that like assemblies are solved together.
         (wanted.max(least).round() as usize).saturating_sub(base).min(MOST_EXTRA_SUBSTEPS).next_multiple_of(4)
     }

@@ -16,7 +16,8 @@ case("nothing far away changes a path", function(world)
 		local thrown = {}
 		for index, shape in kit.shapes(0.6) do
 			local body = { velocity = { 0, -index, 1 }, angularVelocity = { index, 3, 0 } }
-			thrown[index] = dynamic(shape.collider, vec(index * 3 - 18, 1, -10), body)
+			-- The manual promises this for bodies of one collider.
+			thrown[index] = dynamic(shape.collider[1], vec(index * 3 - 18, 1, -10), body)
 		end
 		for index = 1, 12 do
 			local at = vec(index % 2 * 0.3, index * 0.55, index % 3 * 0.2)

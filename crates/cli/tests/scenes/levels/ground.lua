@@ -131,9 +131,15 @@ case("a wall that stands on a floor stops what is as low as a coin", function(wo
 	local wedge = { shape = "hull", points = { { 0.2, 0, 0 }, { -0.2, 0, 0.2 }, { -0.2, 0, -0.2 }, { -0.2, 0.1, 0 } } }
 	local slow = { velocity = { 0.3, 0, 0 } }
 	local coin, tip = dynamic(suite.box(0.4, 0.001, 0.4), { 0.7, 0.0005, 1 }, slow), dynamic(wedge, { 0.7, 0, -1 }, slow)
-	step(60)
-	near(coin.position.x, 0.8, 0.002)
-	near(tip.position.x, 0.8, 0.002)
+	local farthest = { [coin] = 0, [tip] = 0 }
+	for _ = 1, 60 do
+		step()
+		for entity, x in farthest do
+			farthest[entity] = math.max(x, entity.position.x)
+		end
+	end
+	near(farthest[coin], 0.8, 0.002)
+	near(farthest[tip], 0.8, 0.002)
 end)
 
 case("a ball goes round inside a mesh tub, losing only what its corners take", function()

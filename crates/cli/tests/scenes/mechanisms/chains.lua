@@ -43,7 +43,7 @@ function cases.whippedAbout(ctx)
 				root.position = whip(time)
 				return stretch(chain)
 			end)
-			rig.under(worst, 0.01, `stretch of {chain.count} points, pinned twice: {pinned}`)
+			rig.under(worst, 0.004, `stretch of {chain.count} points, pinned twice: {pinned}`)
 			rig.clear(ctx)
 		end
 	end
@@ -79,7 +79,7 @@ for shape, collider in OBSTACLES do
 			return deepest
 		end)
 		rig.under(depth, 0, `depth in a moving {shape}`)
-		rig.under(worst, 0.01, "stretch meanwhile")
+		rig.under(worst, 0.0025, "stretch meanwhile")
 		expect.isTrue(moved > 1, "it was struck")
 	end
 
@@ -94,7 +94,7 @@ for shape, collider in OBSTACLES do
 			last = chain:point(10)
 			return math.max(moved, speed(chain))
 		end)
-		rig.under(shaking, 0.005, `speed at rest on a {shape}`)
+		rig.under(shaking, 0.003, `speed at rest on a {shape}`)
 		rig.under(stretch(chain), 0.01, "stretch at rest")
 	end
 end
@@ -121,7 +121,7 @@ function cases.catenary(ctx)
 	local error = greatest(chain, 1, function(i)
 		return math.abs(chain:point(i).y - (math.cosh(chain:point(i).x) - math.cosh(1)))
 	end)
-	rig.under(error, 0.003, "distance from the catenary")
+	rig.under(error, 4e-4, "distance from the catenary")
 	rig.under(speed(chain), 0.002, "speed pinned twice")
 end
 

@@ -233,6 +233,29 @@ function cases.pushesCratesByTheirWeight(ctx)
 	end
 end
 
+function cases.bothSidesHearOfAPush(ctx)
+	rig.floor(ctx)
+	local crate = rig.box(ctx, vec(2, 0.5, 0), vec(1, 1, 1), 20, { script = "witness.lua" })
+	local hero, walk = person(ctx, ZERO)
+	walk(X * 2, 1)
+	expect.isTrue(crate.state.met == hero, "the crate heard")
+	expect.isTrue(hero.state.met == crate, "the character heard")
+end
+
+function cases.walksAlongAGullyBetweenSteepSlopes(ctx)
+	for _, degrees in { 50, 65, 80 } do
+		for _, side in { 1, -1 } do
+			rig.box(ctx, ZERO, vec(30, 8, 0.1), nil, { rotation = quat.axisAngle(X, side * math.rad(90 - degrees)) })
+		end
+		local hero, walk = person(ctx, Y * 2)
+		walk(ZERO, 1)
+		local from = hero.position
+		expect.equals(walk(X * 2, 2), 0, "it has a footing")
+		expect.near(hero.position, from + X * 4, 0.02, `between slopes of {degrees}°`)
+		rig.clear(ctx)
+	end
+end
+
 function cases.standsOnACrate(ctx)
 	rig.floor(ctx)
 	local crate = rig.box(ctx, Y * 0.5, vec(1, 1, 1), 10)

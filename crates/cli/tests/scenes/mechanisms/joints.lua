@@ -16,16 +16,14 @@ end
 
 function cases.torqueConservesMomentum(ctx)
 	ctx.world.gravity = ZERO
-	-- Off their common axis the two orbit each other, and the solver's error grows with that speed.
-	for _, case in { { X, 1e-3 }, { Z, 0.02 }, { Y + Z, 0.02 } } do
-		local axis, most = table.unpack(case)
+	for _, axis in { X, Z, Y + Z } do
 		local a, b = rig.box(ctx, X * 0.5, vec(1, 0.2, 0.3), 2), rig.box(ctx, -X, vec(2, 0.3, 0.2), 7)
 		local hinge = rig.joint(ctx, ZERO, { kind = "hinge", a = a, b = b, axis = axis })
 		local total = rig.during(ctx, 3, function(time)
 			hinge:addTorque(if time < 1 then 1 else 0)
 			return (angularMomentum(a) + angularMomentum(b)):length()
 		end)
-		rig.under(total, most, `angular momentum of a free pair after 1 N·m·s about {axis}`)
+		rig.under(total, 2e-4, `angular momentum of a free pair after 1 N·m·s about {axis}`)
 		expect.near(a.body.velocity * 2 + b.body.velocity * 7, ZERO, 1e-3, "momentum")
 		expect.isTrue(hinge.position > 2, "positive torque raises the position")
 		expect.isTrue(hinge.a == a and hinge.b == b, "a and b")
@@ -50,7 +48,7 @@ function cases.pendulumPeriod(ctx)
 		local period = rig.period(ctx, 4 * wanted, function()
 			return bob.position.x
 		end)
-		rig.close(period, wanted, 0.01, `period of a {length} m pendulum`)
+		rig.close(period, wanted, 3e-4, `period of a {length} m pendulum`)
 		rig.clear(ctx)
 	end
 end
@@ -70,8 +68,8 @@ function cases.cantilever(ctx)
 		local joint = rig.joint(ctx, ZERO, rig.with(description, { a = beam }))
 		ctx:wait(2)
 		-- A slider's anchor goes with `a`, so the lever is the same.
-		rig.close(joint.force, 10 * G, 0.03, `cantilever {i} ({description.kind}), mg`)
-		rig.close(joint.torque, 10 * G * 1.5, 0.03, `cantilever {i}, mgl`)
+		rig.close(joint.force, 10 * G, 2e-4, `cantilever {i} ({description.kind}), mg`)
+		rig.close(joint.torque, 10 * G * 1.5, 2e-4, `cantilever {i}, mgl`)
 		expect.near(beam.position, X * 1.5, 0.005, `cantilever {i} does not sag`)
 		expect.isTrue(beam.body.sleeping, `cantilever {i} sleeps`)
 		rig.clear(ctx)
@@ -132,7 +130,7 @@ function cases.limits(ctx)
 				return math.max(joint.position - max, min - joint.position)
 			end)
 			expect.near(joint.position, if sign > 0 then max else min, 0.005, `{kind} rests on its limit`)
-			rig.under(beyond, 0.04, `{kind} overshoots {min}..{max}`)
+			rig.under(beyond, 0.01, `{kind} overshoots {min}..{max}`)
 		end
 		rig.clear(ctx)
 	end
@@ -153,8 +151,7 @@ function cases.speedMotor(ctx)
 	ctx:waitTicks(2)
 	local from = hinge.position
 	ctx:wait(1)
-	-- A turn lost in each step would be 377 rad. The solver itself turns so fast a body less far than it should.
-	expect.near(hinge.position - from, 400, 100, "turns are counted at over a turn a step")
+	rig.close(hinge.position - from, 400, 0.002, "radians turned in a second at over a turn a step")
 end
 
 function cases.torqueActsApartFromTheMotor(ctx)
@@ -337,10 +334,13 @@ end
 
 function cases.pushesOnJointedBodies(ctx)
 	ctx.world.gravity = ZERO
-	-- So unequal a pair takes extra substeps, through all of which a force must act, once.
+	-- A force must act through all of the extra substeps, once.
 	local heavy, light = rig.box(ctx, ZERO, CUBE, 99.99), rig.box(ctx, X, CUBE * 0.1, 0.01)
-	rig.joint(ctx, X * 0.9, { kind = "fixed", a = light, b = heavy })
+	rig.joint(ctx, X * 0.9, { kind = "fixed", a = light, b = heavy, substeps = 36 })
+	local before = ctx.world:perf().extraSubsteps
 	light.body:addForce(X * 100 / ctx.dt)
+	ctx:waitTicks(1)
+	expect.equals(ctx.world:perf().extraSubsteps - before, 32)
 	ctx:wait(0.5)
 	expect.near(heavy.body.velocity, X, 0.005, "F dt / m")
 	heavy.body:applyImpulse(X * 99.99)

@@ -29,7 +29,7 @@ for _, chain in { { "ball", "rods", 1 }, { "hinge", "rods", 1 }, { "ball", "bead
 	for _, ratio in { 1, 10, 100, 1000 } do
 		local name = `{5 * scale} m of {shape} on {kind} joints at {ratio}:1`
 		cases[name] = function(ctx)
-			rig.under(swing(ctx, kind, shape, ratio, scale), if ratio > 100 then 0.02 else 0.01, name)
+			rig.under(swing(ctx, kind, shape, ratio, scale), 0.01, name)
 		end
 	end
 end
@@ -49,7 +49,7 @@ function cases.lightFingerOnAHeavyArm(ctx)
 		knuckle:setMotor({ target = target, maxTorque = 1 })
 		return error
 	end)
-	rig.under(gap, 0.001, "the finger's gap")
+	rig.under(gap, 1.5e-4, "the finger's gap")
 	rig.under(math.deg(lag), 1, "the finger's error in degrees")
 end
 

@@ -32,13 +32,13 @@ function cases.acceleratesAndBrakesByTheFormulas(ctx)
 		vehicle.throttle = 1
 		ctx:wait(6)
 		local speed = vehicle.speed
-		rig.close(speed, 6 * 0.6 / 0.3 / WITH_WHEELS, 0.05, `{mass} kg, speed after 6 s`)
+		rig.close(speed, 6 * 0.6 / 0.3 / WITH_WHEELS, 0.0015, `{mass} kg, speed after 6 s`)
 		expect.near(wheels[1].angularVelocity * wheels[1].radius, speed, 0.05, "a free wheel rolls")
 		vehicle.throttle = 0
 		rig.close(
 			stoppingDistance(ctx, car),
 			speed ^ 2 / (2 * 1.5 / 0.3 / WITH_WHEELS),
-			0.05,
+			0.0015,
 			`{mass} kg, braking distance`
 		)
 		expect.near(car.position.x, 0, 0.05, "straight")
@@ -46,11 +46,28 @@ function cases.acceleratesAndBrakesByTheFormulas(ctx)
 	end
 end
 
+function cases.doesNotFlingASheet(ctx)
+	for _, size in { vec(1, 0.01, 1), vec(0.3, 0.002, 0.3) } do
+		for _, speed in { 4, 10, 25 } do
+			rig.floor(ctx, 400)
+			local sheet = rig.box(ctx, vec(0.8, size.y / 2, 0), size, 0.5)
+			local car, vehicle = spawnCar(ctx, { at = vec(0, 0, 3), velocity = vec(0, 0, -speed) })
+			vehicle.throttle = 1
+			local fastest = rig.during(ctx, 6 / speed, function()
+				return sheet.body.velocity:length()
+			end)
+			expect.isTrue(car.position.z < -2, "it drove over")
+			rig.under(fastest, 0.5, `speed of a {size.x} m sheet under a car at {speed} m/s`)
+			rig.clear(ctx)
+		end
+	end
+end
+
 function cases.brakesUnderThrottle(ctx)
 	rig.floor(ctx, 1000)
 	local car, vehicle = spawnCar(ctx, { velocity = vec(0, 0, -15) })
 	vehicle.throttle = 1
-	rig.close(stoppingDistance(ctx, car), 15 ^ 2 / (2 * 0.9 / 0.3 / WITH_WHEELS), 0.05, "braking under throttle")
+	rig.close(stoppingDistance(ctx, car), 15 ^ 2 / (2 * 0.9 / 0.3 / WITH_WHEELS), 0.0015, "braking under throttle")
 	ctx:wait(2)
 	local from = car.position
 	ctx:wait(3)

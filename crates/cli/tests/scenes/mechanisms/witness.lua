@@ -5,4 +5,11 @@ local function counts(name)
 	end
 end
 
-return { onBreak = counts("breaks"), onTriggerEnter = counts("entries"), onTriggerExit = counts("exits") }
+return {
+	onBreak = counts("breaks"),
+	onContactEnter = function(ctx, contact)
+		ctx.state.met = contact.other
+	end,
+	onTriggerEnter = counts("entries"),
+	onTriggerExit = counts("exits"),
+}

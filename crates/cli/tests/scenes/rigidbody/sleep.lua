@@ -177,7 +177,7 @@ case("spin is not capped, and the pose keeps up with it", function()
 	step(6)
 	near(top.body.angularVelocity, vec(0, 5000, 0), 0.1)
 	near(rotor.body.angularVelocity, vec(0, 100, 0), 0.01)
-	near(rotor.rotation:angleTo(quat.euler(10, 0, 0)), 0, 0.2)
+	near(rotor.rotation:angleTo(quat.euler(10, 0, 0)), 0, 1e-3)
 end)
 
 case("speed is capped only at maxSpeed, and counted", function(world)

@@ -79,13 +79,20 @@ impl Seam<'_> {
         if face.len() > 2 && face_normal.dot(normal).abs() >= SAME_NORMAL {
             is_inner_face(own, self.neighbours, point, normal, center)
         } else {
-            // The foot of a wall points into the floor, and is real.
-            let is_foot_on = |floor: &Convex| {
-                let up = floor.project(center).outward;
-                up.dot(normal) < 0.0 && own.reach(up) > floor.reach(up) + FLUSH
-            };
-            let neighbours = self.neighbours.iter().filter(|neighbour| !is_foot_on(neighbour));
+            let neighbours = self.neighbours.iter().filter(|floor| !self.is_foot_on(own, floor, point, normal, center));
             is_inner_edge(own, neighbours, &Gap { distance: 0.0, normal, point }, center)
         }
+    }
+
+    /// Whether the edge is the foot of a wall. That points into the floor, which goes on in front with air above it.
+    fn is_foot_on(&self, wall: &Convex, floor: &Convex, point: DVec3, normal: DVec3, center: DVec3) -> bool {
+        let is_solid = |at: DVec3| self.neighbours.iter().any(|piece| piece.project(at).distance <= FLUSH);
+        floor.normals_towards(center).into_iter().any(|up| {
+            let in_front = || point + normal.reject_from_normalized(up).normalize_or_zero() * 4.0 * FLUSH;
+            up.dot(normal) < 0.0
+                && wall.reach(up) > floor.reach(up) + FLUSH
+                && is_solid(in_front())
+                && !is_solid(in_front() + up * 4.0 * FLUSH)
+        })
     }
 }

@@ -11,7 +11,14 @@ const MARGIN = 1.2;
 const CLOSE_UP = 6;
 /** Past this many close-ups away, a traveller is a speck and is better followed. */
 const FARTHEST_CLOSE_UPS = 4;
+/** In metres: any nearer, and a small ball is seen without what it rolls on. */
+const NEAREST_CLOSE_UP = 1;
 const GLIDE_SECONDS = 0.18;
+
+/** @type {(replay: Replay, track: Track, tick: number) => number} */
+function closeUp(replay, track, tick) {
+  return Math.max(reachOf(replay, track, tick) * CLOSE_UP, NEAREST_CLOSE_UP);
+}
 
 /** Aims the camera: at the action until the user takes over, or at a followed entity. */
 export class Director {
@@ -60,7 +67,7 @@ export class Director {
     const distance = this.frameAll(replay);
     const lead = leadOf(replay);
     if (!lead?.item.script || !lead.existsAt(tick)) return;
-    const farthest = reachOf(replay, lead, tick) * CLOSE_UP * FARTHEST_CLOSE_UPS;
+    const farthest = closeUp(replay, lead, tick) * FARTHEST_CLOSE_UPS;
     const start = lead.positionOfSample(0);
     const roams = lead.ticks.some(
       (_, i) => length(subtract(lead.positionOfSample(i), start)) > distance / 4,
@@ -72,7 +79,7 @@ export class Director {
   follow(replay, track, tick) {
     this.followed = track;
     this.#anchor = track.poseAt({ tick }).position;
-    this.#goal = { target: this.#anchor, distance: reachOf(replay, track, tick) * CLOSE_UP };
+    this.#goal = { target: this.#anchor, distance: closeUp(replay, track, tick) };
   }
 
   /**

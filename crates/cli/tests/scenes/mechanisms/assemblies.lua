@@ -25,7 +25,7 @@ function cases.limitsHoldUnderAnyTorque(ctx)
 				end
 				return worst
 			end)
-			rig.under(beyond, 0.02, `radians past the limits of {count} hinges under {torque} N·m`)
+			rig.under(beyond, 0.012, `radians past the limits of {count} hinges under {torque} N·m`)
 			rig.clear(ctx)
 		end
 	end
@@ -71,7 +71,7 @@ function cases.aCartRollsOnItsHinges(ctx)
 		local sunk = rig.during(ctx, 3, function()
 			return math.abs(chassis.position.y - 0.6)
 		end)
-		rig.under(sunk, 0.003, `how far a cart at {speed} m/s sinks`)
+		rig.under(sunk, 0.001, `how far a cart at {speed} m/s sinks`)
 		rig.close(-chassis.position.z, 3 * speed, 0.005, `how far a cart at {speed} m/s goes`)
 		rig.clear(ctx)
 	end
@@ -114,7 +114,7 @@ function cases.aHeldAssemblyDoesNotSag(ctx)
 		local sag = rig.during(ctx, 3, function(time)
 			return if time > 1 then math.abs(hand.position.y - 5) else nil
 		end)
-		rig.under(sag, 0.003, `sag of a 2 kg body that holds {mass} kg`)
+		rig.under(sag, 3e-4, `sag of a 2 kg body that holds {mass} kg`)
 		rig.clear(ctx)
 	end
 	rig.floor(ctx)

@@ -29,7 +29,7 @@ for _, chain in { { "ball", "rods", 1 }, { "hinge", "rods", 1 }, { "ball", "bead
 	for _, ratio in { 1, 10, 100, 1000 } do
 		local name = `{5 * scale} m of {shape} on {kind} joints at {ratio}:1`
 		cases[name] = function(ctx)
-			rig.under(swing(ctx, kind, shape, ratio, scale), 0.01, name)
+			rig.under(swing(ctx, kind, shape, ratio, scale), if scale < 1 then 0.008 else 0.004, name)
 		end
 	end
 end

@@ -123,7 +123,7 @@ impl<'a> Convex<'a> {
     }
 
     #[inline]
-    fn to_local(&self, direction: DVec3) -> DVec3 {
+    fn unturned(&self, direction: DVec3) -> DVec3 {
         self.axes.mul_transpose_vec3(direction)
     }
 
@@ -139,12 +139,12 @@ impl<'a> Convex<'a> {
             Core::Segment(half) => {
                 return self.origin + self.axes.y_axis * half.copysign(self.axes.y_axis.dot(direction));
             }
-            Core::Box(half) => half.copysign(self.to_local(direction)),
+            Core::Box(half) => half.copysign(self.unturned(direction)),
             Core::Cylinder { half_height, radius } => {
-                let local = self.to_local(direction);
+                let local = self.unturned(direction);
                 (local.with_y(0.0).normalize_or_zero() * radius).with_y(half_height.copysign(local.y))
             }
-            Core::Hull(hull) => hull.points()[farthest_vertex(hull, self.to_local(direction))].as_dvec3(),
+            Core::Hull(hull) => hull.points()[farthest_vertex(hull, self.unturned(direction))].as_dvec3(),
         };
         self.origin + self.axes * local
     }
@@ -192,7 +192,7 @@ impl<'a> Convex<'a> {
             Core::Triangle([a, ..], normal) => smallvec![if normal.dot(point - a) < 0.0 { -normal } else { normal }],
             Core::Hull(hull) => {
                 let mut best = [(DVec3::Y, f64::MIN); 3];
-                for mut plane in hull_planes(hull, self.to_local(point - self.origin)) {
+                for mut plane in hull_planes(hull, self.unturned(point - self.origin)) {
                     for place in &mut best {
                         if plane.1 > place.1 {
                             std::mem::swap(place, &mut plane);
@@ -219,7 +219,7 @@ impl<'a> Convex<'a> {
                 return normal;
             }
             Core::Box(half) => {
-                let local = self.to_local(direction);
+                let local = self.unturned(direction);
                 let axis = local.abs().max_position();
                 let [out, u, v] = [0, 1, 2].map(|next| self.axes.col((axis + next) % 3) * half[(axis + next) % 3]);
                 let middle = self.origin + out * 1_f64.copysign(local[axis]);
@@ -227,7 +227,7 @@ impl<'a> Convex<'a> {
                 return self.axes.col(axis);
             }
             Core::Cylinder { half_height, radius } => {
-                let local = self.to_local(direction);
+                let local = self.unturned(direction);
                 let radial = local.with_y(0.0);
                 if local.y * local.y >= 0.5 {
                     let first = if radial.length() > LEVEL_CAP { radial.normalize() } else { DVec3::X } * radius;
@@ -239,7 +239,7 @@ impl<'a> Convex<'a> {
                 corners.extend_from_slice(&[place(side.with_y(-half_height)), place(side.with_y(half_height))]);
             }
             Core::Hull(hull) => {
-                let (indices, normal) = hull_face(hull, self.to_local(direction));
+                let (indices, normal) = hull_face(hull, self.unturned(direction));
                 corners.extend(indices.iter().map(|&index| place(hull.points()[index as usize].as_dvec3())));
                 return self.axes * normal;
             }
@@ -249,7 +249,7 @@ impl<'a> Convex<'a> {
 
     #[inline]
     pub fn project(&self, point: DVec3) -> Projection {
-        let local = || self.to_local(point - self.origin);
+        let local = || self.unturned(point - self.origin);
         let place = |local: DVec3| self.origin + self.axes * local;
         let on_core = match self.core {
             Core::Point => self.origin,

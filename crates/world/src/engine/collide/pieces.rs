@@ -10,6 +10,7 @@ use super::{Convex, DPose3, DVec3};
 
 /// Any collider's shape, in its own frame.
 #[derive(Clone, Copy)]
+#[expect(clippy::large_enum_variant, reason = "most are convex, and none may cost an allocation")]
 pub(crate) enum Solid<'a> {
     Convex(Convex<'a>),
     Mesh(&'a TriMesh),

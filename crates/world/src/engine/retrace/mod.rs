@@ -136,7 +136,7 @@ impl World {
             return !stride.is_still() || !self.state.driven.is_empty();
         }
         let is_crowded = self.engine.tracks.of(handle).crowded_until > self.state.steps;
-        !stride.is_still() && !(is_crowded && stride.reach() < stride.leeway())
+        !(stride.is_still() || (is_crowded && stride.reach() < stride.leeway()))
     }
 
     /// Rapier's position and velocity, with an exact rotation if its own is not good enough.

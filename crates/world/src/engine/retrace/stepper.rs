@@ -51,11 +51,13 @@ pub(super) struct Stepper<'w> {
 
 impl<'w> Stepper<'w> {
     pub fn new(world: &'w World) -> Self {
+        // Movers are large, and about as many as in the last step.
+        let expected = world.engine.retraced.len() * 5 / 4;
         Self {
             world,
             dt: world.dt().into(),
-            movers: Vec::new(),
-            mover_of: FxHashMap::default(),
+            movers: Vec::with_capacity(expected),
+            mover_of: FxHashMap::with_capacity_and_hasher(expected, Default::default()),
             known_islands: Islands::default(),
             islands: Vec::new(),
             legs: None,

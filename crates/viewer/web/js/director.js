@@ -12,7 +12,7 @@ const CLOSE_UP = 6;
 /** Past this many close-ups away, a traveller is a speck and is better followed. */
 const FARTHEST_CLOSE_UPS = 4;
 /** In metres: any nearer, and a small ball is seen without what it rolls on. */
-const NEAREST_CLOSE_UP = 1;
+const NEAREST_CLOSE_UP = 2;
 const GLIDE_SECONDS = 0.18;
 
 /** @type {(replay: Replay, track: Track, tick: number) => number} */

@@ -113,7 +113,13 @@ impl Engine {
         let Self { bodies, colliders, islands, narrow_phase, .. } = self;
         let mut ending = self.doomed_colliders.clone();
         ending.extend(self.doomed_bodies.iter().flat_map(|&body| bodies[body].colliders()));
-        ending.retain(|&collider| narrow_phase.contact_pairs_with(collider).any(ContactPair::has_any_active_contact));
+        // Only bodies that move hold places.
+        ending.retain(|&collider| {
+            colliders[collider].parent().is_some_and(|body| !bodies[body].is_fixed())
+                && narrow_phase.contact_pairs_with(collider).any(ContactPair::has_any_active_contact)
+        });
+        // Rapier looks for a floor's contact from its newest on.
+        ending.sort_unstable_by_key(|collider| Reverse(collider.into_raw_parts()));
         if !ending.is_empty() {
             ending.iter().for_each(|&collider| colliders[collider].set_sensor(true));
             narrow_phase.handle_user_changes(Some(islands), &ending, &[], colliders, bodies, &());

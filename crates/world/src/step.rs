@@ -39,6 +39,7 @@ impl Simulation {
         world.engine.file_scenery();
         world.engine.remove_doomed(&mut world.pipeline);
         world.engine.note_moving_bodies(world.state.steps);
+        world.engine.choose_kept_contacts(world.state.steps, world.dt());
         {
             let _span = tracing::trace_span!("rapier").entered();
             world.pipeline.step(&mut world.engine, &world.state);

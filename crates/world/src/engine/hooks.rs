@@ -5,21 +5,9 @@ use std::collections::BTreeSet;
 use rapier3d::prelude::*;
 
 use super::Tag;
-use super::collide::{Convex, widen};
+use super::collide::widen;
 use super::scenery::{Meeting, Scenery};
 use crate::EntityId;
-
-/// In metres: half the least extent of a collider whose contacts rapier may keep while it moves by 5 cm.
-const BULKY: f64 = 0.2;
-
-pub(crate) fn hooks_for(shape: &dyn Shape, is_scenery: bool) -> ActiveHooks {
-    match Convex::of(shape) {
-        _ if is_scenery => ActiveHooks::MODIFY_SOLVER_CONTACTS,
-        Some(convex) if convex.thickness >= BULKY && convex.axle().is_none() => ActiveHooks::empty(),
-        // Any hook has rapier find a pair's contacts anew in each step, and it never calls this one for solids.
-        _ => ActiveHooks::FILTER_INTERSECTION_PAIR,
-    }
-}
 
 pub(super) struct Hooks<'a> {
     pub ignored: &'a BTreeSet<(EntityId, EntityId)>,

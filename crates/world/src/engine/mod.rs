@@ -9,6 +9,7 @@ pub(crate) mod collide;
 mod dispatcher;
 mod hooks;
 mod pipeline;
+mod recycling;
 mod retrace;
 mod rotor;
 mod scenery;
@@ -20,8 +21,8 @@ use std::cmp::Reverse;
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::hooks::hooks_for;
 pub(crate) use self::pipeline::Pipeline;
+pub(crate) use self::recycling::hooks_for;
 pub(crate) use self::retrace::FineContact;
 use self::scenery::Scenery;
 pub(crate) use self::scenery::swept_bounds;

@@ -38,6 +38,8 @@ pub(crate) struct Track {
     pub extent: Extent,
     /// Until this step it is taken to be in a large island still, without looking.
     pub crowded_until: u64,
+    /// Rapier may keep its contacts from step to step, though it is small.
+    pub keeps_contacts: bool,
 }
 
 impl Track {
@@ -56,6 +58,10 @@ impl Tracks {
     #[inline]
     pub fn of(&self, handle: RigidBodyHandle) -> &Track {
         &self.0[handle.into_raw_parts().0 as usize]
+    }
+
+    pub fn note_keeping(&mut self, handle: RigidBodyHandle, keeps: bool) {
+        self.0[handle.into_raw_parts().0 as usize].keeps_contacts = keeps;
     }
 
     pub fn note_crowded(&mut self, handle: RigidBodyHandle, step: u64) {
@@ -110,5 +116,8 @@ impl Engine {
         }
         let track = &mut self.tracks.0[slot];
         (track.extent, track.pose, track.crowded_until) = (extent, *body.position(), 0);
+        if track.keeps_contacts {
+            self.keep_contacts(handle, false);
+        }
     }
 }

@@ -124,6 +124,22 @@ case("a crowd of crates is pushed over tiles, a mesh and a box laid side by side
 	end
 end)
 
+case("a tower of ten cubes stands, whatever their size", function()
+	suite.floor()
+	local tops = {}
+	for lane, size in { 0.04, 0.1, 0.3, 1 } do
+		for level = 1, 10 do
+			local at = vec(lane * 5, (level - 0.5) * size, 0)
+			tops[lane] = dynamic(suite.box(size, size, size), at, {}, { rotation = quat.euler(level * 0.03, 0, 0) })
+		end
+	end
+	step(600)
+	for lane, top in tops do
+		near(top.up, UP, 0.05, `tower {lane}`)
+		near(top.position.x, lane * 5, 0.02, `tower {lane}`)
+	end
+end)
+
 case("a wall that stands on a floor stops what is as low as a coin", function(world)
 	world.gravity = vec(0, -G, 0)
 	kit.floor("tiles", 8, 8, nil, nil, { friction = 0 })

@@ -1,0 +1,78 @@
+//! Which contacts rapier may keep from one step to the next.
+//!
+//! It keeps a pair's until they have moved by 5 cm, which is too far for a small or round body. Yet its
+//! contacts are soft, and a tall stack stands only while their levers stay as they were found. So a small
+//! body keeps those that it has with others for as long as they do not slip.
+
+use rapier3d::prelude::*;
+
+use super::Engine;
+use super::collide::Convex;
+
+/// In metres: half the least extent of a collider whose contacts may always be kept.
+const BULKY: f64 = 0.2;
+/// Any hook has rapier find a pair's contacts anew in each step, and it never calls this one for solids.
+const FIND_ANEW: ActiveHooks = ActiveHooks::FILTER_INTERSECTION_PAIR;
+/// How far kept points may part, as a share of a body's thickness.
+const SLIP: f32 = 0.25;
+/// In metres: a body that moves more in a step is not settling.
+const SETTLING: f32 = 8e-3;
+
+pub(crate) fn hooks_for(shape: &dyn Shape, is_scenery: bool) -> ActiveHooks {
+    match Convex::of(shape) {
+        _ if is_scenery => ActiveHooks::MODIFY_SOLVER_CONTACTS,
+        Some(convex) if convex.thickness >= BULKY && convex.axle().is_none() => ActiveHooks::empty(),
+        _ => FIND_ANEW,
+    }
+}
+
+impl Engine {
+    /// Call once the moving bodies are noted for `step`.
+    pub fn choose_kept_contacts(&mut self, step: u64, dt: f32) {
+        let has_pairs = self.narrow_phase.contact_pairs().next().is_some();
+        let changes = |&handle: &RigidBodyHandle| {
+            let track = self.tracks.of(handle);
+            let ([velocity, spin], extent) = (track.motion(step), track.extent);
+            let keeps = has_pairs
+                && !extent.is_round
+                && f64::from(extent.thickness) < BULKY
+                && (velocity.length() + spin.length() * extent.radius) * dt < SETTLING
+                && self.slip_of(handle).is_some_and(|slip| slip < SLIP * extent.thickness);
+            keeps != track.keeps_contacts
+        };
+        for handle in self.islands.active_bodies().filter(changes).collect::<Vec<_>>() {
+            self.keep_contacts(handle, !self.tracks.of(handle).keeps_contacts);
+        }
+    }
+
+    pub(super) fn keep_contacts(&mut self, handle: RigidBodyHandle, keeps: bool) {
+        self.tracks.note_keeping(handle, keeps);
+        for &collider in self.bodies[handle].colliders() {
+            let collider = &mut self.colliders[collider];
+            let needed = if keeps { ActiveHooks::empty() } else { hooks_for(collider.shape(), false) };
+            collider.set_active_hooks((collider.active_hooks() - FIND_ANEW) | needed);
+        }
+    }
+
+    /// In metres: the most that the two sides of a contact with another dynamic body have parted since it was found.
+    fn slip_of(&self, handle: RigidBodyHandle) -> Option<f32> {
+        let is_dynamic = |collider: &Collider| collider.parent().is_some_and(|body| self.bodies[body].is_dynamic());
+        let pairs = self.bodies[handle].colliders().iter().flat_map(|&own| self.narrow_phase.contact_pairs_with(own));
+        let slips = pairs.filter_map(|pair| {
+            let (first, second) = (self.colliders.get(pair.collider1)?, self.colliders.get(pair.collider2)?);
+            let in_first =
+                (is_dynamic(first) && is_dynamic(second)).then(|| first.position().inv_mul(second.position()))?;
+            let points = pair
+                .solver_manifolds()
+                .iter()
+                .flat_map(|found| found.points.iter().map(|point| (point, found.local_n1)));
+            let slips = points.map(|(point, normal)| {
+                let offset = in_first * point.local_p2 - point.local_p1;
+                // Sinking in is no slip.
+                offset.distance(normal * offset.dot(normal).min(point.dist.max(0.0)))
+            });
+            slips.reduce(f32::max)
+        });
+        slips.reduce(f32::max)
+    }
+}

@@ -3,13 +3,7 @@
 local suite = require("../support/suite")
 local kit = { FLOORS = { "box", "thin box", "tiles", "compound", "mesh", "heightfield", "mesh tiles" } }
 
-function kit.with(base, changes)
-	local merged = table.clone(base)
-	for key, value in changes or {} do
-		merged[key] = value
-	end
-	return merged
-end
+kit.with = require("../mechanisms/rig").with
 
 -- A square mesh of `cells` by `cells`, centred on the origin.
 function kit.grid(side, cells, height)

@@ -14,8 +14,8 @@ end
 
 function cases.limitsHoldUnderAnyTorque(ctx)
 	for _, count in { 1, 2, 4, 10 } do
-		-- The manual names what a longer limb does under more.
-		for _, torque in if count < 10 then { 40, 4e3, 4e5, 4e7 } else { 40 } do
+		-- The greater torques whip the longest limb to the top speed, which takes half a minute to step.
+		for _, torque in if count < 10 then { 40, 4e3, 4e5, 4e7 } else { 40, 4e3 } do
 			local links, hinges = limb(ctx, count)
 			local beyond = rig.during(ctx, 1, function(time)
 				links[count].body:addTorque(vec(1, 0.2, 0.1) * (if time < 0.5 then torque else -torque))

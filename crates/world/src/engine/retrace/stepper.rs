@@ -23,8 +23,10 @@ use crate::{EntityId, World};
 
 /// For one body in one tick. Past this it waits where it is for the next tick, and that is counted.
 pub(super) const MOST_STEPS: u32 = 1024;
-/// Each takes out most of what the last leg of a violent step left.
-const SETTLING_ROUNDS: usize = 3;
+/// Each takes out some of what the last leg of a violent step left. Most need three.
+const MOST_SETTLING_ROUNDS: usize = 64;
+/// In metres or radians: a cluster that a round moves by less is on its joints.
+const SETTLED: f64 = 1e-4;
 /// In metres: a sweep stops this far short.
 const TOUCH: f64 = 5e-5;
 /// In metres: what is this near is in contact.
@@ -166,16 +168,24 @@ impl<'w> Stepper<'w> {
             }
         }
         for index in std::mem::take(&mut self.strained) {
-            (0..SETTLING_ROUNDS).for_each(|_| self.settle(index));
+            for _ in 0..MOST_SETTLING_ROUNDS {
+                if self.settle(index) < SETTLED {
+                    break;
+                }
+            }
         }
     }
 
-    /// Moves a cluster back onto its joints and within their limits, as it ends the step.
-    fn settle(&mut self, first: usize) {
-        let mut cluster = self.gather(first, self.dt);
+    /// Moves a cluster back onto its joints and within their limits, as it ends the step. Returns the largest move.
+    fn settle(&mut self, first: usize) -> f64 {
+        let (mut cluster, mut largest) = (self.gather(first, self.dt), 0.0_f64);
         for (index, motion) in cluster.members().into_iter().zip(cluster.settle(self)) {
+            let before = self.movers[index].at(self.dt);
+            let turn = 2.0 * (motion.rotation * before.rotation.inverse()).xyz().length();
+            largest = largest.max(motion.center.distance(before.center)).max(turn);
             self.movers[index].leg = Leg::coasting(self.dt, motion);
         }
+        largest
     }
 
     fn step(&mut self, first: usize, now: f64) {

@@ -1,7 +1,7 @@
 //! The loop that takes a host to its last tick.
 
 use lunge_host::Host;
-use lunge_viewer::{News, Transcript};
+use lunge_host::{News, Transcript};
 
 use crate::interrupt;
 use crate::outcome::Result;

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use lunge_host::Transcript;
 use lunge_host::{Checks, Host, Json};
-use lunge_viewer::Transcript;
 
 use crate::output::{counted, indented};
 use crate::playback::Ending;

@@ -22,38 +22,19 @@
 //! ```
 
 mod api;
-mod behaviour;
-mod builder;
 mod checks;
-mod data;
-mod draw;
-mod faults;
-mod hash;
-mod host;
-mod host_functions;
-mod inspect;
-mod luau;
-mod mail;
-mod memory;
-mod outbox;
-mod props;
+mod embed;
+mod errors;
+mod output;
+mod persist;
 mod random;
-mod records;
-mod reload;
 mod runtime;
+mod schedule;
 mod scripts;
-mod snapshot;
-mod spawn;
-mod tasks;
-mod tick;
-mod timers;
 pub mod tools;
-mod value_path;
+mod value;
 
-pub use builder::Builder;
-pub use draw::DrawChanges;
-pub use host::Host;
-pub use host_functions::Scope;
+pub use embed::{Builder, DrawChanges, Host, News, Transcript};
 pub use lunge_scene::{DiskFiles, Files, Geometry, Limits, MemoryFiles, Motor, Problem};
 pub use lunge_world::{
     BodyKind, Chain, Character, Contact, ContactPoint, DebugLine, Entity, EntityId, Error, ErrorCode, Hit, Hold,
@@ -61,9 +42,10 @@ pub use lunge_world::{
     Space, Touch, Vec3, Vehicle, Wheel, World,
 };
 pub use nalgebra;
-pub use records::{
+pub use output::records::{
     CheckedValue, Checks, Clamped, ContactEvent, Dropped, Event, Failure, FieldHash, LogLine, Perf, PropInfo, Push,
     PushKind, ScriptError, ScriptTime, SourceFile, Timings, Unwired, Worst,
 };
+pub use persist::Snapshot;
+pub use runtime::host_functions::Scope;
 pub use serde_json::{Value as Json, json};
-pub use snapshot::Snapshot;

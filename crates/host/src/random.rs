@@ -1,10 +1,10 @@
 //! Random streams. Written out here because a seed must give the same numbers in every release.
 
-use serde::{Deserialize, Serialize};
+use lunge_world::Stored;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// SplitMix64: its whole state is one number.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Stream(u64);
 
 impl Stream {
@@ -18,6 +18,16 @@ impl Stream {
         let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
         ((mixed ^ mixed >> 31) >> 11) as f64 / (1_u64 << 53) as f64
+    }
+}
+
+impl Stored<Stream> for u64 {
+    fn store(stream: &Stream) -> Self {
+        stream.0
+    }
+
+    fn restore(self) -> Stream {
+        Stream(self)
     }
 }
 

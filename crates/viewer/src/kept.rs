@@ -26,19 +26,10 @@ impl<T> Kept<T> {
         }
     }
 
-    /// Counts entries that were never offered.
-    pub fn skip(&mut self, count: u64) {
-        self.dropped += count;
-    }
-
     /// Takes entries back as if they had never been pushed.
     pub fn retain(&mut self, keep: impl Fn(&T) -> bool) {
         self.entries.retain(|(entry, _)| keep(entry));
         self.bytes = self.entries.iter().map(|(_, bytes)| bytes).sum();
-    }
-
-    pub fn clear(&mut self) {
-        *self = Self::new(self.most_entries, self.most_bytes);
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> {
@@ -47,9 +38,5 @@ impl<T> Kept<T> {
 
     pub fn dropped(&self) -> u64 {
         self.dropped
-    }
-
-    pub fn total(&self) -> u64 {
-        self.dropped + self.entries.len() as u64
     }
 }

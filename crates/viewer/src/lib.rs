@@ -31,8 +31,7 @@ mod page;
 mod record;
 mod recorder;
 mod server;
-mod transcript;
 
+pub use lunge_host::{News, Transcript};
 pub use recorder::Recorder;
 pub use server::Server;
-pub use transcript::{News, Transcript};

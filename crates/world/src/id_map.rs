@@ -2,8 +2,6 @@
 
 use std::ops::{Index, IndexMut};
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
 use crate::EntityId;
 
 const PAGE: usize = 512;
@@ -110,6 +108,11 @@ impl<T> IdMap<T> {
         slots.map(|&slot| (self.ids[slot as usize], &self.values[slot as usize]))
     }
 
+    /// Every value, in no fixed order.
+    pub fn into_values(self) -> impl Iterator<Item = T> {
+        self.values.into_iter()
+    }
+
     /// Every id, in order.
     pub fn ids(&self) -> Vec<EntityId> {
         self.iter().map(|(id, _)| id).collect()
@@ -130,19 +133,5 @@ impl<T> IndexMut<EntityId> for IdMap<T> {
     fn index_mut(&mut self, id: EntityId) -> &mut T {
         let slot = self.slot(id);
         &mut self.values[slot]
-    }
-}
-
-impl<T: Serialize> Serialize for IdMap<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.iter().collect::<Vec<_>>().serialize(serializer)
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for IdMap<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut map = Self::default();
-        Vec::<(EntityId, T)>::deserialize(deserializer)?.into_iter().for_each(|(id, value)| map.insert(id, value));
-        Ok(map)
     }
 }

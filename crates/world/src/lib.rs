@@ -5,48 +5,32 @@
 //! stepping, spawning, saving.
 
 mod body;
-mod chain;
-mod character;
-mod destroy;
+mod core;
 mod draw;
 mod engine;
 mod entity;
 mod error;
-mod hold;
 mod id_map;
-mod joint;
-mod mass;
 mod math;
-mod pose;
+mod mechanisms;
+mod persist;
 mod query;
-mod rigid_body;
-mod save;
-mod shapes;
-mod sleep;
-mod soundness;
-mod spawn;
-mod step;
+mod stored;
 mod touch;
-mod wheel;
 mod world;
 
-pub use chain::Chain;
-pub use character::Character;
-pub use draw::{ContactPoint, DebugLine, LineKind, Shape, ShapeKind};
-pub use entity::Entity;
-pub use error::{Error, Result};
-pub use hold::{Hold, HoldId, HoldTarget};
-pub use id_map::IdMap;
-pub use joint::Joint;
 pub use lunge_scene::{BodyKind, EntityId, ErrorCode, Quat, Vec3};
-pub use query::{Hit, QueryFilter, QueryShape};
-pub use rigid_body::{RigidBody, Space};
-pub use save::{SavedWorld, WorldSnapshot};
-pub use spawn::Staged;
-pub use step::StepReport;
-pub use touch::{Contact, Listening, Touch, TouchEvent};
-pub use wheel::{Vehicle, Wheel};
-pub use world::{Counters, Simulation, World};
+
+pub use self::core::Counters;
+pub use self::draw::{ContactPoint, DebugLine, LineKind, Shape, ShapeKind};
+pub use self::error::{Error, Result};
+pub use self::id_map::IdMap;
+pub use self::mechanisms::{Chain, Character, Hold, HoldId, HoldTarget, Joint, Vehicle, Wheel};
+pub use self::persist::{SavedWorld, WorldSnapshot};
+pub use self::query::{Hit, QueryFilter, QueryShape};
+pub use self::stored::Stored;
+pub use self::touch::{Contact, Listening, Touch, TouchEvent};
+pub use self::world::{Entity, RigidBody, Simulation, Space, Staged, StepReport, World};
 
 /// A position in metres and a rotation.
 pub type Pose = nalgebra::Isometry3<f32>;

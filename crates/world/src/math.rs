@@ -9,37 +9,37 @@ use crate::{Error, Quat, Result, Vec3};
 pub(crate) const FARTHEST: f32 = 1e12;
 
 #[inline]
-pub(crate) fn inward(vector: Vec3) -> Vector {
+pub(crate) fn to_glam(vector: Vec3) -> Vector {
     Vector::new(vector.x, vector.y, vector.z)
 }
 
 #[inline]
-pub(crate) fn outward(vector: Vector) -> Vec3 {
+pub(crate) fn from_glam(vector: Vector) -> Vec3 {
     Vec3::new(vector.x, vector.y, vector.z)
 }
 
 #[inline]
-pub(crate) fn rotation_inward(rotation: Quat) -> Rotation {
+pub(crate) fn rotation_to_glam(rotation: Quat) -> Rotation {
     Rotation::from_array(rotation.coords.into())
 }
 
 #[inline]
-pub(crate) fn rotation_outward(rotation: Rotation) -> Quat {
+pub(crate) fn rotation_from_glam(rotation: Rotation) -> Quat {
     Quat::new_unchecked(rotation.to_array().into())
 }
 
 pub(crate) fn pose_from(position: Vec3, rotation: Quat) -> Pose {
-    Pose::from_parts(inward(position), rotation_inward(rotation))
+    Pose::from_parts(to_glam(position), rotation_to_glam(rotation))
 }
 
 #[inline]
-pub(crate) fn pose_outward(pose: Pose) -> crate::Pose {
-    crate::Pose::from_parts(outward(pose.translation).into(), rotation_outward(pose.rotation))
+pub(crate) fn pose_from_glam(pose: Pose) -> crate::Pose {
+    crate::Pose::from_parts(from_glam(pose.translation).into(), rotation_from_glam(pose.rotation))
 }
 
 #[inline(always)]
 pub(crate) fn finite(vector: Vec3, what: &str) -> Result<Vector> {
-    require_finite(vector, what).map(|()| inward(vector))
+    require_finite(vector, what).map(|()| to_glam(vector))
 }
 
 /// The check of [`finite`] alone, for the hottest calls: a vector in a `Result` goes through memory.
@@ -87,7 +87,7 @@ pub(crate) fn place(point: Vec3, what: &str) -> Result<Vector> {
 
 pub(crate) fn unit_rotation(rotation: Quat) -> Result<Rotation> {
     let unit = lunge_scene::unit_quat(rotation.coords.into());
-    unit.map(rotation_inward)
+    unit.map(rotation_to_glam)
         .ok_or_else(|| Error::range("a rotation must be finite and not zero; no turn at all is quat.identity"))
 }
 
@@ -115,18 +115,16 @@ pub(crate) fn swing(from: Vector, to: Vector) -> Rotation {
     Rotation::from_xyzw(axis.x, axis.y, axis.z, w).normalize()
 }
 
-/// Stores a pose as seven numbers, whatever rapier's own form becomes.
-pub(crate) mod stored_pose {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+pub(crate) fn is_unit(rotation: Rotation) -> bool {
+    (rotation.length_squared() - 1.0).abs() < 0.1
+}
 
-    use super::{Pose, Rotation, Vector};
+pub(crate) fn is_pose(pose: Pose) -> bool {
+    pose.translation.is_finite() && is_unit(pose.rotation)
+}
 
-    pub fn serialize<S: Serializer>(pose: &Pose, serializer: S) -> Result<S::Ok, S::Error> {
-        (pose.translation.to_array(), pose.rotation.to_array()).serialize(serializer)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Pose, D::Error> {
-        let (position, rotation) = Deserialize::deserialize(deserializer)?;
-        Ok(Pose::from_parts(Vector::from_array(position), Rotation::from_array(rotation)))
-    }
+/// `pose` with the parts that are given, once they are checked.
+pub(crate) fn changed_pose(pose: Pose, position: Option<Vec3>, rotation: Option<Quat>) -> Result<Pose> {
+    let position = position.map_or(Ok(pose.translation), |position| place(position, "a position"))?;
+    Ok(Pose::from_parts(position, rotation.map_or(Ok(pose.rotation), unit_rotation)?))
 }

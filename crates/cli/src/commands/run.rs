@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use lunge_host::Transcript;
 use lunge_host::{Host, Snapshot};
-use lunge_viewer::{Recorder, Transcript};
+use lunge_viewer::Recorder;
 
 use crate::options::{Simulation, scene_file};
 use crate::outcome::{Outcome, Refusal, Result, Status};

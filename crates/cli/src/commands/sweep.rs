@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::path::PathBuf;
 
+use lunge_host::Transcript;
 use lunge_host::{Builder, Json, json};
-use lunge_viewer::Transcript;
 
 use crate::jobs::Jobs;
 use crate::measure::{Gauge, Measure};

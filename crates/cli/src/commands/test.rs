@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use lunge_host::Transcript;
 use lunge_host::tools::is_scene_file;
 use lunge_host::{Builder, Host};
-use lunge_viewer::{Recorder, Transcript};
+use lunge_viewer::Recorder;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use crate::jobs::Jobs;

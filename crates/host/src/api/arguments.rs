@@ -6,8 +6,8 @@ use std::borrow::Cow;
 use lunge_scene::{Node, did_you_mean, euler, unit_quat};
 
 use super::{CLASSES, Call, Class, dispatch};
-use crate::luau::{Kind, Lua};
 use crate::{EntityId, Error, ErrorCode, Quat, Result, Space, Vec3};
+use lunge_luau::{Kind, Lua};
 
 #[cold]
 pub(super) fn type_error(message: impl Into<String>) -> Error {
@@ -97,7 +97,7 @@ impl Call<'_, '_> {
 
     /// A copy of plain data.
     pub(super) fn node(&self, index: i32, name: &str) -> Result<Node> {
-        crate::data::read_node(self.lua, index, &self.runtime.limits, name)
+        crate::value::read_node(self.lua, index, &self.runtime.limits, name)
     }
 
     #[inline(always)]

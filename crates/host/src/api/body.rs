@@ -70,7 +70,7 @@ impl Call<'_, '_> {
             (PushKind::Impulse, _) => body.apply_impulse(vector, point, space),
             (PushKind::TorqueImpulse, _) => body.apply_torque_impulse(vector, space),
         }?;
-        if self.runtime.pushes.is_some() {
+        if self.runtime.outbox.pushes.is_some() {
             self.record(kind, vector, point, space);
         }
         Ok(())
@@ -79,7 +79,7 @@ impl Call<'_, '_> {
     /// Notes a push in world space, for drawing.
     #[cold]
     fn record(&mut self, kind: PushKind, vector: Vec3, point: Option<Vec3>, space: Space) {
-        let has_room = self.runtime.pushes.as_ref().is_some_and(|pushes| pushes.len() < MOST_RECORDED);
+        let has_room = self.runtime.outbox.pushes.as_ref().is_some_and(|pushes| pushes.len() < MOST_RECORDED);
         if !has_room || self.body().kind() != Some(BodyKind::Dynamic) {
             return;
         }
@@ -88,6 +88,6 @@ impl Call<'_, '_> {
         let point = point.map(|point| frame.rotation * point + frame.translation.vector);
         let point = point.unwrap_or_else(|| self.body().center_of_mass());
         let push = Push { entity: self.id, kind, point, vector: frame.rotation * vector, place: self.place() };
-        self.runtime.pushes.get_or_insert_default().push(push);
+        self.runtime.outbox.pushes.get_or_insert_default().push(push);
     }
 }

@@ -2,27 +2,27 @@
 
 use super::arguments::range_error;
 use super::{Call, Class, Handle, Member, Pushed};
-use crate::luau::Kind;
 use crate::{EntityId, Result};
+use lunge_luau::Kind;
 
 #[rustfmt::skip]
 pub const MEMBERS: &[Member] = &[
     get!("entity": "Entity", "The entity that runs this script.", |c| c.id),
     get!("body": "RigidBody", "Its body, or the one that it rides on; nil with neither.", |c| c.own_body().map(|id| Handle(Class::Body, id))),
     get!("world": "World", "Queries, spawning and gravity.", |c| Handle(Class::World, EntityId::from_raw(0))),
-    get!("props": "any", "The scene's `props` for this entity, read-only.", |c| c.runtime.push_props(c.lua, c.id).map(|_| Pushed)?),
+    get!("props": "any", "The scene's `props` for this entity, read-only.", |c| c.runtime.state.behaviours.push_props(c.lua, &c.runtime.world, c.id).map(|_| Pushed)?),
     get_set!("state": "any", "The entity's own table, kept across ticks, reloads and snapshots.",
-        |c| c.runtime.push_state(c.lua, c.id).map(|_| Pushed)?, {
+        |c| c.runtime.state.behaviours.push_state(c.lua, &c.runtime.world, c.id).map(|_| Pushed)?, {
         let table = c.of_kind(3, "ctx.state", Kind::Table)?;
-        c.runtime.replace_state(c.lua, c.id, table)?
+        c.runtime.state.behaviours.replace_state(c.lua, &c.runtime.world, c.id, table)?
     }),
     get!("input": "any", "What the game or the scene's `inputs` last set, by name.", |c| {
-        c.lua.push_ref(&c.runtime.input_table);
+        c.lua.push_ref(&c.runtime.state.inputs.table);
         Pushed
     }),
     get!("dt": "number", "Seconds in a tick.", |c| c.runtime.dt()),
     get!("time": "number", "Simulated seconds since the start.", |c| c.runtime.time()),
-    get!("tick": "number", "The current tick; 0 while the scene loads.", |c| c.runtime.tick),
+    get!("tick": "number", "The current tick; 0 while the scene loads.", |c| c.runtime.state.tick),
     get!("joint": "Joint", "The entity's joint, or nil.", |c| c.component(Class::Joint)),
     get!("wheel": "Wheel", "The entity's wheel, or nil.", |c| c.component(Class::Wheel)),
     get!("vehicle": "Vehicle", "The entity's vehicle, or nil.", |c| c.component(Class::Vehicle)),
@@ -34,16 +34,16 @@ pub const MEMBERS: &[Member] = &[
     call!("every" "(seconds: number, what: string | (Context, any) -> ...any, data: any?): number", "As `after`, but again and again.", |c| c.start_timer(true)?),
     call!("cancel" "(id: number?): ()", "Stops a timer. One that has ended, or nil, is ignored.", |c| {
         if let Some(timer) = c.optional(2, "id", Call::number)?.filter(|id| *id >= 0.0 && id.fract() == 0.0) {
-            c.runtime.cancel_timer(c.lua, c.id, timer as u64);
+            c.runtime.state.timers.cancel(c.lua, (c.id, timer as u64));
         }
     }),
     call!("wait" "(seconds: number): ()", "In `run` or `test`: goes on after so long, rounded to whole ticks, at least one.", |c| {
         let ticks = c.seconds_as_ticks(2, "seconds")?;
-        c.runtime.wait_ticks(c.lua, ticks)?
+        c.wait(ticks)?
     }),
     call!("waitTicks" "(ticks: number): ()", "In `run` or `test`: goes on after so many ticks, at least one.", |c| {
         let ticks = c.ticks(2, "ticks", 1.0)?;
-        c.runtime.wait_ticks(c.lua, ticks)?
+        c.wait(ticks)?
     }),
     call!("waitUntil" "(condition: () -> any, timeoutSeconds: number?): ()", "In `run` or `test`: goes on once `condition()` is true. Throws `script.timeout` if the time runs out first.", |c| {
         let condition = c.of_kind(2, "condition", Kind::Function)?;
@@ -88,11 +88,16 @@ impl Call<'_, '_> {
         self.ticks(index, name, self.runtime.dt())
     }
 
+    fn wait(&mut self, ticks: u64) -> Result<()> {
+        let state = &mut self.runtime.state;
+        state.tasks.suspend(self.lua, state.tick.saturating_add(ticks), None)
+    }
+
     fn start_timer(&mut self, repeats: bool) -> Result<u64> {
         let ticks = self.seconds_as_ticks(2, "seconds")?;
         if !matches!(self.lua.kind(3), Kind::Function | Kind::String) {
             return Err(self.expected(3, "what", "a function, or the name of one in the script's table"));
         }
-        self.runtime.start_timer(self.lua, self.id, ticks, repeats, 3, 4)
+        self.runtime.start_timer(self.lua, self.id, ticks, repeats, 3)
     }
 }

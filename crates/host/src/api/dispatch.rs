@@ -10,9 +10,9 @@ use rustc_hash::FxHashMap;
 
 use super::arguments::{describe, range_error, type_error};
 use super::{CLASSES, Call, Class, HANDLE_KINDS, HIDDEN, LIBRARIES, Member, Native};
-use crate::luau::Lua;
 use crate::runtime::Runtime;
 use crate::{EntityId, Error, Result};
+use lunge_luau::{Bindings, Exception, Kind, Lua};
 
 /// Words that have atoms without being members. The first two are [`WORLD`] and [`LOCAL`].
 const KEYWORDS: [&str; 5] = ["world", "local", "layers", "sensors", "self"];
@@ -58,11 +58,6 @@ static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     Tables { words, atoms, members, getters, methods, functions }
 });
 
-/// The atom of one of the API's words, or -1.
-pub fn atom_of(text: &[u8]) -> i16 {
-    if text.len() > 24 { -1 } else { TABLES.atoms.get(text).copied().unwrap_or(-1) }
-}
-
 /// The word that has this atom.
 pub(super) fn word(atom: usize) -> Option<&'static str> {
     TABLES.words.get(atom).copied()
@@ -71,11 +66,6 @@ pub(super) fn word(atom: usize) -> Option<&'static str> {
 /// The member of a class that is spelt exactly so.
 pub fn member_named(class: usize, name: &str) -> Option<&'static Member> {
     CLASSES.get(class)?.2.iter().find(|member| member.name == name)
-}
-
-/// What `typeof` says of each kind of handle.
-pub fn handle_names() -> impl Iterator<Item = &'static str> {
-    CLASSES[..HANDLE_KINDS].iter().map(|class| class.0)
 }
 
 /// Every library function with its number and library.
@@ -89,14 +79,67 @@ pub(super) fn hidden(name: &str) -> usize {
     found.unwrap_or(usize::MAX)
 }
 
-/// The operators of a type (`None` for handles), as numbers for `push_native`.
-pub fn metamethods(type_name: Option<&str>) -> impl Iterator<Item = (&'static str, usize)> + use<> {
-    let names: &[&str] = match type_name {
-        None => &["__tostring"],
-        Some("Quat") => &["__tostring", "__mul", "__eq"],
-        Some(_) => &[],
-    };
-    names.iter().map(|&name| (name, hidden(name)))
+/// Lunge's side of the Luau machine.
+pub struct Api;
+
+impl Bindings for Api {
+    type Context = Runtime;
+    type Error = Error;
+
+    fn exception(error: Error) -> Exception {
+        crate::errors::exception(&error)
+    }
+
+    fn atom_of(text: &[u8]) -> i16 {
+        if text.len() > 24 { -1 } else { TABLES.atoms.get(text).copied().unwrap_or(-1) }
+    }
+
+    fn handle_names() -> impl Iterator<Item = &'static str> {
+        CLASSES[..HANDLE_KINDS].iter().map(|class| class.0)
+    }
+
+    fn metamethods(kind: Kind) -> impl Iterator<Item = (&'static str, usize)> {
+        let names: &[&str] = match kind {
+            Kind::Handle => &["__tostring"],
+            Kind::Quat => &["__tostring", "__mul", "__eq"],
+            _ => &[],
+        };
+        names.iter().map(|&name| (name, hidden(name)))
+    }
+
+    #[inline]
+    fn index(runtime: &mut Runtime, lua: Lua) -> Result<()> {
+        let (class, id) = receiver(lua).ok_or_else(no_members)?;
+        match lua.atom(2).and_then(|atom| *TABLES.getters[class].get(atom)?) {
+            Some(get) => get(&mut Call { runtime, lua, id }),
+            None => index_other(lua, class),
+        }
+    }
+
+    #[inline]
+    fn assign(runtime: &mut Runtime, lua: Lua) -> Result<()> {
+        let (class, id) = receiver(lua).ok_or_else(no_members)?;
+        let member = member(class, lua.atom(2));
+        match member.and_then(|member| member.assign) {
+            Some(assign) => assign(&mut Call { runtime, lua, id }),
+            None => Err(not_assignable(lua, class, member)),
+        }
+    }
+
+    #[inline]
+    fn method(runtime: &mut Runtime, lua: Lua, atom: Option<usize>, spelling: impl FnOnce() -> String) -> Result<()> {
+        let (class, id) = receiver(lua).ok_or_else(no_members)?;
+        match atom.and_then(|atom| *TABLES.methods[class].get(atom)?) {
+            Some(run) => run(&mut Call { runtime, lua, id }),
+            None => Err(not_a_method(class, &spelling())),
+        }
+    }
+
+    #[inline]
+    fn function(runtime: &mut Runtime, lua: Lua, number: usize, datum: usize) -> Result<()> {
+        let (_, member) = TABLES.functions.get(number).ok_or_else(no_members)?;
+        (member.run)(&mut Call { runtime, lua, id: EntityId::from_raw(datum as u32) })
+    }
 }
 
 /// The class and id of the value at index 1.
@@ -118,16 +161,6 @@ fn no_members() -> Error {
 #[inline]
 fn member(class: usize, atom: Option<usize>) -> Option<&'static Member> {
     *TABLES.members[class].get(atom?)?
-}
-
-/// `receiver.key`
-#[inline]
-pub fn index(runtime: &mut Runtime, lua: Lua) -> Result<()> {
-    let (class, id) = receiver(lua).ok_or_else(no_members)?;
-    match lua.atom(2).and_then(|atom| *TABLES.getters[class].get(atom)?) {
-        Some(get) => get(&mut Call { runtime, lua, id }),
-        None => index_other(lua, class),
-    }
 }
 
 /// A vector's part by number, a method as a value, or a mistake.
@@ -156,34 +189,6 @@ pub(super) fn detached_method(call: &mut Call) -> Result<()> {
     })?;
     call.id = id;
     (member.run)(call)
-}
-
-/// `receiver.key = value`
-#[inline]
-pub fn assign(runtime: &mut Runtime, lua: Lua) -> Result<()> {
-    let (class, id) = receiver(lua).ok_or_else(no_members)?;
-    let member = member(class, lua.atom(2));
-    match member.and_then(|member| member.assign) {
-        Some(assign) => assign(&mut Call { runtime, lua, id }),
-        None => Err(not_assignable(lua, class, member)),
-    }
-}
-
-/// `receiver:name(...)`
-#[inline]
-pub fn method(runtime: &mut Runtime, lua: Lua, atom: Option<usize>, spelling: impl FnOnce() -> String) -> Result<()> {
-    let (class, id) = receiver(lua).ok_or_else(no_members)?;
-    match atom.and_then(|atom| *TABLES.methods[class].get(atom)?) {
-        Some(run) => run(&mut Call { runtime, lua, id }),
-        None => Err(not_a_method(class, &spelling())),
-    }
-}
-
-/// A call of the library function with this number.
-#[inline]
-pub fn function(runtime: &mut Runtime, lua: Lua, number: usize, datum: usize) -> Result<()> {
-    let (_, member) = TABLES.functions.get(number).ok_or_else(no_members)?;
-    (member.run)(&mut Call { runtime, lua, id: EntityId::from_raw(datum as u32) })
 }
 
 #[cold]

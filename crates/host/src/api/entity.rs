@@ -2,11 +2,11 @@
 
 use lunge_scene::{ColliderDesc, ShapeDesc};
 
-use super::give::put;
-use super::{Call, Class, Give, Handle, Member, Pushed};
-use crate::luau::Lua;
-use crate::runtime::forgotten;
+use super::{Call, Class, Handle, IntoLua, Member, Pushed};
+use crate::errors::forgotten;
+use crate::value::put;
 use crate::{Entity, EntityId, Pose, Result, Vec3, World};
+use lunge_luau::Lua;
 
 #[rustfmt::skip]
 pub const MEMBERS: &[Member] = &[
@@ -15,8 +15,8 @@ pub const MEMBERS: &[Member] = &[
     get!("alive": "boolean", "False once it is destroyed.", |c| c.runtime.world.is_alive(c.id)),
     get!("parent": "Entity?", "Nil at the top level.", |c| c.entity()?.parent()),
     get!("children": "{ Entity }", "Its living children, in creation order.", |c| c.entity()?.children().collect::<Vec<_>>()),
-    get!("props": "any", "Its props, read-only.", |c| c.runtime.push_props(c.lua, c.id).map(|_| Pushed)?),
-    get!("state": "any", "The table that its script has as `ctx.state`.", |c| c.runtime.push_state(c.lua, c.id).map(|_| Pushed)?),
+    get!("props": "any", "Its props, read-only.", |c| c.runtime.state.behaviours.push_props(c.lua, &c.runtime.world, c.id).map(|_| Pushed)?),
+    get!("state": "any", "The table that its script has as `ctx.state`.", |c| c.runtime.state.behaviours.push_state(c.lua, &c.runtime.world, c.id).map(|_| Pushed)?),
     get!("colliders": "{ Collider }", "Copies of its colliders' descriptions.", |c| c.runtime.description(c.id)?.colliders.iter().collect::<Vec<_>>()),
     get!("body": "RigidBody", "Its body, or the one that it rides on; nil with neither.", |c| c.entity()?.body_owner().map(|id| Handle(Class::Body, id))),
     get!("joint": "Joint", "Its joint, or nil.", |c| c.entity().map(|_| c.component(Class::Joint))?),
@@ -74,8 +74,8 @@ impl Call<'_, '_> {
 }
 
 /// With the keys of a scene file, so that it can be handed to `spawn` or to a query.
-impl Give for &ColliderDesc {
-    fn give(self, lua: Lua) {
+impl IntoLua for &ColliderDesc {
+    fn into_lua(self, lua: Lua) {
         let table = lua.push_table(0, 12);
         let points = |vertices: &[[f32; 3]]| vertices.iter().copied().map(Vec3::from).collect::<Vec<_>>();
         put(lua, table, "shape", self.shape.name());

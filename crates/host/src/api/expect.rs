@@ -4,9 +4,10 @@ use lunge_scene::Node;
 
 use super::arguments::range_error;
 use super::{Call, Member};
-use crate::data::{distance, equal, show};
-use crate::luau::Kind;
+use crate::errors::abort_error;
+use crate::value::{distance, equal, show};
 use crate::{ErrorCode, Failure, Result};
+use lunge_luau::Kind;
 
 #[rustfmt::skip]
 pub const MEMBERS: &[Member] = &[
@@ -27,7 +28,7 @@ pub const MEMBERS: &[Member] = &[
 
 impl Call<'_, '_> {
     fn view(&self, index: i32) -> Node {
-        crate::data::view_node(self.lua, index, &self.runtime.limits)
+        crate::value::view_node(self.lua, index, &self.runtime.limits)
     }
 
     /// Records a verdict. `texts` gives what was wanted and what was got.
@@ -42,13 +43,14 @@ impl Call<'_, '_> {
             self.of_kind(label, "label", Kind::String)?;
         }
         if passed {
-            self.runtime.pass_check();
+            self.runtime.state.checks.pass();
         } else {
             let value =
                 self.lua.text_up_to(label, self.runtime.limits.line_length).unwrap_or_else(|| unlabelled.into());
             let ((wanted, got), place) = (texts(), self.place());
             self.lua.charge(50);
-            self.runtime.fail_check(Failure { tick: self.runtime.tick, value, wanted, got, worst: None, place });
+            let failure = Failure { tick: self.runtime.state.tick, value, wanted, got, worst: None, place };
+            self.runtime.state.checks.fail(failure, &mut self.runtime.outbox);
         }
         Ok(())
     }
@@ -72,7 +74,7 @@ impl Call<'_, '_> {
         let thrown = lua.call(self.runtime, handler, handler + 1, 0).err();
         lua.truncate(top);
         if let Some(abort) = lua.aborted() {
-            return Err(abort.error(&self.runtime.limits));
+            return Err(abort_error(abort, &self.runtime.limits));
         }
         let passed = thrown.as_ref().is_some_and(|thrown| code.as_ref().is_none_or(|code| matches(&thrown.text, code)));
         self.check(passed, 3, "expect.throws", || {

@@ -3,10 +3,11 @@
 use lunge_scene::Node;
 
 use super::arguments::{range_error, type_error};
-use super::{CLASSES, Call, Class, Give, Member, dispatch, quat, sorted_pairs};
-use crate::luau::{Kind, Lua};
+use super::{CLASSES, Call, Class, IntoLua, Member, dispatch, quat, sorted_pairs};
+use crate::errors::abort_error;
 use crate::random::Stream;
 use crate::{Error, ErrorCode, Quat, Result, Vec3};
+use lunge_luau::{Kind, Lua};
 
 #[rustfmt::skip]
 pub const MEMBERS: &[Member] = &[
@@ -51,7 +52,8 @@ pub const HIDDEN: &[Member] = &[
 ];
 
 /// Adds the API and the game's functions (`name` or `table.name`) to the globals, and freezes them.
-pub fn install<'a>(lua: Lua, host_function_names: impl Iterator<Item = &'a str>) -> Result<()> {
+/// Returns the number of `require`, which each file gets for itself.
+pub fn install<'a>(lua: Lua, host_function_names: impl Iterator<Item = &'a str>) -> Result<usize> {
     let globals = lua.push_globals();
     for (number, library, member) in dispatch::functions() {
         if library != super::HIDDEN && !member.is_field {
@@ -62,7 +64,7 @@ pub fn install<'a>(lua: Lua, host_function_names: impl Iterator<Item = &'a str>)
         }
     }
     let quat = push_library(lua, globals, "quat");
-    Quat::identity().give(lua);
+    Quat::identity().into_lua(lua);
     lua.set_field(quat, "identity");
     let metatable = lua.push_table(0, 1);
     lua.push_native(dispatch::hidden("__call"), 0);
@@ -74,7 +76,7 @@ pub fn install<'a>(lua: Lua, host_function_names: impl Iterator<Item = &'a str>)
     }
     lua.truncate(0);
     lua.seal();
-    Ok(())
+    Ok(dispatch::hidden("require"))
 }
 
 fn install_host_function(lua: Lua, globals: i32, index: usize, path: &str) -> Result<()> {
@@ -108,11 +110,6 @@ fn push_library(lua: Lua, globals: i32, name: &str) -> i32 {
     lua.top()
 }
 
-/// Pushes a `require` that takes paths as relative to the file with this number.
-pub fn push_require(lua: Lua, file: usize) {
-    lua.push_native(dispatch::hidden("require"), file);
-}
-
 impl Call<'_, '_> {
     fn print(&mut self) -> Result<()> {
         let (lua, count, most) = (self.lua, self.lua.top(), self.runtime.limits.line_length);
@@ -127,10 +124,12 @@ impl Call<'_, '_> {
             lua.push_copy(tostring);
             lua.push_copy(argument);
             lua.call(self.runtime, handler, handler + 1, 1).map_err(|thrown| match thrown.abort {
-                Some(abort) => abort.error(&self.runtime.limits),
+                Some(abort) => abort_error(abort, &self.runtime.limits),
                 None => Error::new(ErrorCode::Script, thrown.text),
             })?;
-            line.extend((argument > 1).then_some('\t'));
+            if argument > 1 {
+                line.push('\t');
+            }
             line += &self.without_address(argument, lua.text_up_to(handler + 1, most + 4).unwrap_or_default());
             lua.truncate(handler);
         }
@@ -144,7 +143,7 @@ impl Call<'_, '_> {
     fn without_address(&self, index: i32, text: String) -> String {
         match (self.lua.kind(index), text.split_once(": 0x")) {
             (Kind::Table, Some(("table", _))) => {
-                crate::data::view_node(self.lua, index, &self.runtime.limits).to_json().to_string()
+                crate::value::view_node(self.lua, index, &self.runtime.limits).to_json().to_string()
             }
             (Kind::Function | Kind::Thread | Kind::Buffer, Some((kind, _))) => kind.into(),
             _ => text,
@@ -166,7 +165,7 @@ impl Call<'_, '_> {
 
     /// A prop's declaration: its options, marked with its type.
     fn prop(&self, kind: &str, own_keys: &[&str]) -> Result<Node> {
-        let mut entries = vec![(crate::props::MARKER.into(), Node::text(kind))];
+        let mut entries = vec![(crate::scripts::props::MARKER.into(), Node::text(kind))];
         let name = format!("prop.{kind}");
         if kind == "choice" && self.lua.kind(1) == Kind::Table && self.lua.length(1) > 0 {
             entries.push(("choices".into(), self.node(1, "the choices")?));
@@ -188,7 +187,7 @@ impl Call<'_, '_> {
         match kind {
             _ if kind == Class::World as u8 => name.into(),
             _ if kind == Class::Hold as u8 => format!("{name}({id})"),
-            _ => format!("{name}({})", self.runtime.path_of(crate::EntityId::from_raw(id))),
+            _ => format!("{name}({})", self.runtime.world.entity_path(crate::EntityId::from_raw(id))),
         }
     }
 }

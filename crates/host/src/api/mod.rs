@@ -51,7 +51,7 @@ macro_rules! native {
     (|$call:ident| $value:expr) => {
         |$call: &mut $crate::api::Call| {
             let lua = $call.lua;
-            $crate::api::Give::give($value, lua);
+            $crate::value::IntoLua::into_lua($value, lua);
             Ok(())
         }
     };
@@ -79,21 +79,22 @@ pub mod definitions;
 pub mod dispatch;
 mod entity;
 mod expect;
-mod give;
 mod globals;
 mod mechanisms;
 mod quat;
 mod query;
 mod sorted_pairs;
+pub mod value_path;
 mod vector;
 mod world;
 
-pub use give::{Give, Handle, Pushed};
-pub use globals::{install, push_require};
+pub use dispatch::Api;
+pub use globals::install;
 
-use crate::luau::Lua;
 use crate::runtime::Runtime;
+use crate::value::{Class, HANDLE_KINDS, Handle, IntoLua, Pushed};
 use crate::{EntityId, Result};
+use lunge_luau::Lua;
 
 /// One call from Lua. The receiver is at index 1, and a method's arguments follow it.
 pub struct Call<'a, 'vm> {
@@ -115,25 +116,6 @@ pub struct Member {
     pub run: Native,
     pub assign: Option<Native>,
 }
-
-/// A type with members. The numbers of the handles are part of the save format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
-    Entity,
-    Body,
-    Context,
-    World,
-    Hold,
-    Joint,
-    Wheel,
-    Vehicle,
-    Chain,
-    Character,
-    Vector,
-    Quat,
-}
-
-pub const HANDLE_KINDS: usize = Class::Vector as usize;
 
 /// Each class's name in Luau, what a variable of it is usually called, and its members.
 pub static CLASSES: [(&str, &str, &[Member]); 12] = [

@@ -4,9 +4,9 @@ use std::f64::consts::PI;
 
 use super::arguments::{range_error, type_error, unit};
 use super::vector::{Wide, angle_between, narrow};
-use super::{Call, Give, Member};
-use crate::luau::{Kind, Lua};
+use super::{Call, IntoLua, Member};
 use crate::{Quat, Result};
+use lunge_luau::{Kind, Lua};
 
 type Turn = nalgebra::UnitQuaternion<f64>;
 
@@ -52,8 +52,8 @@ pub const LIBRARY: &[Member] = &[
         |c| between(c.direction(1, "from")?, c.direction(2, "to")?)),
 ];
 
-impl Give for Turn {
-    fn give(self, lua: Lua) {
+impl IntoLua for Turn {
+    fn into_lua(self, lua: Lua) {
         lua.push_quat(self.coords.normalize().map(|part| part as f32).into());
     }
 }
@@ -103,8 +103,10 @@ pub(super) fn construct(call: &Call) -> Result<Quat> {
 pub(super) fn multiply(call: &Call) -> Result<()> {
     let lua = call.lua;
     match (lua.kind(1), lua.kind(2)) {
-        (Kind::Quat, Kind::Quat) => (call.turn(1, "left")? * call.turn(2, "right")?).give(lua),
-        (Kind::Quat, Kind::Vector | Kind::Table) => narrow(call.turn(1, "left")? * call.wide(2, "vector")?).give(lua),
+        (Kind::Quat, Kind::Quat) => (call.turn(1, "left")? * call.turn(2, "right")?).into_lua(lua),
+        (Kind::Quat, Kind::Vector | Kind::Table) => {
+            narrow(call.turn(1, "left")? * call.wide(2, "vector")?).into_lua(lua)
+        }
         (Kind::Vector, _) => return Err(type_error("the rotation comes first: write `q * v`, not `v * q`")),
         _ => return Err(type_error("a quat multiplies a quat or a vector; for part of a turn use `q:slerp(to, t)`")),
     }

@@ -1,9 +1,9 @@
 //! `sortedPairs`: a table's entries in an order that does not depend on how it was built.
 
 use super::arguments::{describe, type_error};
-use super::{Call, Give, dispatch};
+use super::{Call, IntoLua, dispatch};
 use crate::Result;
-use crate::luau::{Kind, Lua};
+use lunge_luau::{Kind, Lua};
 
 // The slots of the loop's state, a table.
 const TABLE: usize = 1;
@@ -38,8 +38,8 @@ impl Key {
     }
 }
 
-impl Give for Key {
-    fn give(self, lua: Lua) {
+impl IntoLua for Key {
+    fn into_lua(self, lua: Lua) {
         match self {
             Self::Number(number) => lua.push_number(number),
             Self::Text(bytes) => lua.push_bytes(&bytes),
@@ -68,7 +68,7 @@ pub(super) fn start(call: &Call) -> Result<()> {
     let state = lua.push_table(3, 0);
     lua.push_copy(table);
     lua.set_item(state, TABLE);
-    keys.give(lua);
+    keys.into_lua(lua);
     lua.set_item(state, KEYS);
     Ok(())
 }
@@ -84,7 +84,7 @@ pub(super) fn next(call: &Call) -> Result<()> {
         let key = lua.push_item(keys, done + 1);
         lua.push_copy(key);
         if lua.swap_key_for_value(table) != Kind::Nil {
-            (done + 1).give(lua);
+            (done + 1).into_lua(lua);
             lua.set_item(state, VISITED);
             lua.pop();
             // Only the results may stay above the arguments, so the value is fetched again above the key.

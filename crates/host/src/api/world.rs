@@ -2,8 +2,8 @@
 
 use super::arguments::type_error;
 use super::{Call, Class, Handle, Member};
-use crate::luau::Kind;
 use crate::{EntityId, Hold, HoldId, HoldTarget, QueryShape, Result, Vec3, World};
+use lunge_luau::Kind;
 
 #[rustfmt::skip]
 pub const MEMBERS: &[Member] = &[

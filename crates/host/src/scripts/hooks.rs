@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use lunge_scene::Source;
 
 use super::{Code, hints, refusal};
-use crate::luau::{Kind, Lua};
-use crate::runtime::Runtime;
-use crate::{Problem, Result};
+use crate::{Limits, Problem, Result};
+use lunge_luau::{Kind, Lua};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hook {
     Init,
     Update,
@@ -41,9 +40,9 @@ pub const HOOKS: &[(&str, &str, &str)] = &[
     ("test", "ctx", "As `run`; a passed check if it has returned by the last tick."),
 ];
 
-impl Runtime {
+impl Code {
     /// Above `globals` is what the file returned.
-    pub(super) fn read_hooks(&self, lua: Lua, globals: i32, source: &Source) -> Result<Code> {
+    pub fn read(lua: Lua, globals: i32, source: &Source, limits: &Limits) -> Result<Code> {
         let refuse = |word: &str, message: String| {
             let line = source
                 .text
@@ -110,9 +109,8 @@ impl Runtime {
         }
         let declared = lua.push_field(table, "props");
         let props = (lua.kind(declared) != Kind::Nil).then(|| {
-            crate::props::declare(
-                &crate::data::read_node(lua, declared, &self.limits, "props")
-                    .map_err(|error| error.message().to_owned())?,
+            super::props::declare(
+                &crate::value::read_node(lua, declared, limits, "props").map_err(|error| error.message().to_owned())?,
             )
         });
         let props = props.transpose().map_err(|why: String| refuse("props", why))?;

@@ -1,21 +1,25 @@
-//! Script files: compiling each, and loading it once.
+//! Script files: finding, reading and compiling each, and keeping what it returned.
 
-pub mod hints;
+mod hints;
 mod hooks;
 mod modules;
+pub mod props;
+mod thrown;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
-use lunge_scene::{Source, decode_text, file_name, read_file};
+use lunge_luau::{Bytecode, Kind, Lua, Ref, SyntaxError, Thrown, compile};
+use lunge_scene::{Source, decode_text, did_you_mean, file_name, read_file};
+
+use self::props::PropSpec;
+use crate::{Error, ErrorCode, Files, Limits, Problem, Result};
+
+/// Runaway hooks that one file is allowed before it is stopped everywhere.
+pub const MOST_RUNAWAYS: u32 = 3;
 
 pub use hooks::{HOOKS, Hook};
-
-use crate::luau::{Bytecode, Lua, Ref, Thrown, compile};
-use crate::props::PropSpec;
-use crate::random::{Stream, derive};
-use crate::runtime::Runtime;
-use crate::{Error, ErrorCode, Problem, Result};
 
 /// A file as a behaviour.
 #[derive(Default)]
@@ -32,7 +36,9 @@ pub struct Code {
 
 impl Code {
     pub fn release(self, lua: Lua) {
-        self.hooks.into_iter().chain([self.table, self.globals]).flatten().for_each(|kept| lua.release(kept));
+        for kept in self.hooks.into_iter().chain([self.table, self.globals]).flatten() {
+            lua.release(kept);
+        }
     }
 }
 
@@ -47,24 +53,73 @@ pub struct Script {
     pub module: Option<(Ref, Ref)>,
     pub required_by: BTreeSet<usize>,
     /// Hooks that ran away. The third stops the file everywhere.
-    pub strikes: u32,
+    pub runaways: u32,
     /// It has been said that one of its entities can never be touched.
     pub warned: bool,
     pub time: Duration,
     pub calls: u64,
 }
 
-#[derive(Default)]
 pub struct Scripts {
     pub files: Vec<Script>,
     pub by_path: BTreeMap<String, usize>,
-    /// The game's own modules, by name.
-    pub built_in: BTreeMap<String, String>,
     /// The files now loading, outermost first.
     pub loading: Vec<usize>,
+    pub source: Arc<dyn Files>,
+    /// The game's own modules, by name.
+    built_in: BTreeMap<String, String>,
+    limits: Limits,
 }
 
 impl Scripts {
+    pub fn new(source: Arc<dyn Files>, built_in: BTreeMap<String, String>, limits: Limits) -> Self {
+        Self { files: Vec::new(), by_path: BTreeMap::new(), loading: Vec::new(), source, built_in, limits }
+    }
+
+    pub fn read(&self, path: &str, confined: bool) -> Result<String> {
+        let bytes = read_file(&*self.source, path, confined, &self.limits, "script-size")
+            .map_err(|why| Problem::new(why).with_code(ErrorCode::Range))?;
+        decode_text(&bytes).map_err(|why| refusal(Problem::new(why).in_file(path)))
+    }
+
+    /// Whether a lone file compiles.
+    pub fn check_syntax(&self, path: &str) -> Result<()> {
+        compile_text(path, self.read(path, false)?).map(drop)
+    }
+
+    /// Gives a file new code.
+    pub fn replace_code(&mut self, lua: Lua, script: usize, code: Code) {
+        if let Some(older) = self.files[script].code.replace(code) {
+            older.release(lua);
+        }
+    }
+
+    pub fn declared_props(&self, script: usize) -> Option<&[PropSpec]> {
+        self.files[script].code.as_ref()?.props.as_deref()
+    }
+
+    /// Pushes the function that a script's table has under a name.
+    pub fn push_function(&self, lua: Lua, script: Option<usize>, name: &str) -> Result<()> {
+        let mut names = Vec::new();
+        if let Some(table) = script.and_then(|script| self.files[script].code.as_ref()?.table.as_ref()) {
+            let table = lua.push_ref(table);
+            if lua.kind(lua.push_field(table, name)) == Kind::Function {
+                lua.keep_last_at(table);
+                return Ok(());
+            }
+            let mut position = 0;
+            while let Some(next) = lua.push_entry(table, position).filter(|_| names.len() < 200) {
+                names.extend(lua.text_up_to(lua.top() - 1, 100));
+                position = next;
+                lua.truncate(table);
+            }
+            lua.truncate(table - 1);
+        }
+        let near = did_you_mean(name, names.iter().map(String::as_str).filter(|known| *known != name));
+        let fix = near.map_or("return it beside the hooks".into(), |near| format!("did you mean `{near}`?"));
+        Err(Error::new(ErrorCode::Range, format!("the script's table has no function `{name}`; {fix}")))
+    }
+
     pub fn number(&mut self, path: &str) -> usize {
         if let Some(&number) = self.by_path.get(path) {
             return number;
@@ -86,15 +141,15 @@ pub fn category(script: usize) -> u8 {
     (script % 255 + 1) as u8
 }
 
-fn refusal(problem: Problem) -> Error {
+pub fn refusal(problem: Problem) -> Error {
     problem.with_code(ErrorCode::ScriptSyntax).into()
 }
 
-fn compile_text(path: &str, mut text: String) -> Result<Bytecode> {
+pub fn compile_text(path: &str, mut text: String) -> Result<Bytecode> {
     if text.starts_with("#!") {
         text.replace_range(..2, "--");
     }
-    compile(&text, hints::always_gives_vec_three(&text)).map_err(|(line, what)| {
+    compile(&text, hints::always_gives_vec_three(&text)).map_err(|SyntaxError { line, message: what }| {
         // The parser often notices on the line after the slip.
         let hinted = [line, line.saturating_sub(1)]
             .into_iter()
@@ -102,76 +157,4 @@ fn compile_text(path: &str, mut text: String) -> Result<Bytecode> {
         let (line, message) = hinted.map_or((line, what.clone()), |(at, hint)| (at, format!("{hint} ({what})")));
         refusal(Problem::new(message).at_line(&Source { path: path.into(), text }, line, 0))
     })
-}
-
-impl Runtime {
-    fn read_script(&self, path: &str, confined: bool) -> Result<String> {
-        let bytes = read_file(&*self.files, path, confined, &self.limits, "script-size")
-            .map_err(|why| Problem::new(why).with_code(ErrorCode::Range))?;
-        decode_text(&bytes).map_err(|why| refusal(Problem::new(why).in_file(path)))
-    }
-
-    /// Runs a file's top level, and pushes its globals and what it returned.
-    fn run_file(&mut self, lua: Lua, number: usize, bytecode: &Bytecode) -> Result<(), Box<Thrown>> {
-        let globals = lua.push_environment();
-        crate::api::push_require(lua, number);
-        lua.set_field(globals, "require");
-        let handler = lua.push_error_handler();
-        // A file is shared, so it must not depend on which entity happened to load it.
-        let seed = derive(self.world.meta().seed, file_name(&self.scripts.files[number].path).as_bytes());
-        let outer = (self.current.take(), std::mem::replace(&mut self.file_random, Stream::new(seed)));
-        self.scripts.loading.push(number);
-        let outcome = lua
-            .push_chunk(&self.scripts.files[number].name, bytecode, globals)
-            .and_then(|()| lua.call(self, handler, handler + 1, 1));
-        self.scripts.loading.pop();
-        (self.current, self.file_random) = outer;
-        if outcome.is_ok() {
-            lua.keep_last_at(handler)
-        } else {
-            lua.truncate(globals - 1)
-        }
-        outcome
-    }
-
-    /// The number of a behaviour's file, loaded if it was not.
-    pub fn load_script(&mut self, lua: Lua, path: &str) -> Result<usize> {
-        if let Some(&number) =
-            self.scripts.by_path.get(path).filter(|&&number| self.scripts.files[number].code.is_some())
-        {
-            return Ok(number);
-        }
-        let code = self.load_code(lua, path)?;
-        let number = self.scripts.number(path);
-        if let Some(older) = self.scripts.files[number].code.replace(code) {
-            older.release(lua);
-        }
-        Ok(number)
-    }
-
-    /// Reads, compiles and runs a behaviour's file. What it throws is kept, to stop the entities that use it.
-    pub fn load_code(&mut self, lua: Lua, path: &str) -> Result<Code> {
-        let _span = tracing::debug_span!("load_script", path).entered();
-        let text = self.read_script(path, false)?;
-        lua.charge(text.len() as u64);
-        let bytecode = compile_text(path, text.clone())?;
-        let (number, top) = (self.scripts.number(path), lua.top());
-        lua.set_memory_category(category(number));
-        if let Err(thrown) = lua.on_own_budget(|| self.run_file(lua, number, &bytecode)) {
-            let (error, ..) = self.explain(&thrown);
-            // A module that does not compile is refused just as its script would be.
-            return match error.code() {
-                ErrorCode::ScriptSyntax => Err(refusal(self.thrown_problem(&thrown))),
-                _ => Ok(Code { thrown: Some(thrown), ..Code::default() }),
-            };
-        }
-        let code = self.read_hooks(lua, top + 1, &Source { path: path.into(), text });
-        lua.truncate(top);
-        code
-    }
-
-    /// Whether a lone file compiles.
-    pub fn check_syntax(&self, path: &str) -> Result<()> {
-        compile_text(path, self.read_script(path, false)?).map(drop)
-    }
 }

@@ -16,4 +16,5 @@ mod rollback;
 mod runaways;
 mod saves;
 mod support;
+mod transcript;
 mod unsaveable;

@@ -13,7 +13,6 @@ use std::time::{Duration, SystemTime};
 use lunge_host::{Builder, EntityId, Host, Json, Result, json};
 
 use crate::record::{Mark, MarkKind};
-use crate::transcript::state_of;
 use crate::{News, Transcript};
 use checkpoints::Checkpoints;
 pub(crate) use control::Control;
@@ -129,7 +128,9 @@ impl Session {
     /// Tells both the timeline and the terminal.
     fn announce(&mut self, kind: MarkKind, text: String) {
         self.run.history.marks.add(Mark { tick: self.run.host.current_tick(), kind, entity: "", text: &text });
-        self.news.push(News { notices: vec![text], ..News::default() });
+        let mut news = News::default();
+        news.notices.push(text);
+        self.news.push(news);
     }
 
     pub fn take_news(&mut self) -> Vec<News> {
@@ -152,7 +153,7 @@ impl Session {
         let host = &mut self.run.host;
         let entity = host.world().entity(id).filter(|entity| entity.is_alive())?;
         let (path, script, has_body) = (entity.path(), entity.script().map(String::from), entity.body_kind().is_some());
-        let (mass, state) = (has_body.then(|| host.body(id).mass()), script.is_some().then(|| state_of(host, id)));
+        let (mass, state) = (has_body.then(|| host.body(id).mass()), script.is_some().then(|| host.shown_state(id)));
         let props = host.declared_props(id);
         Some(json!({ "id": id.raw(), "path": path, "script": script, "mass": mass, "state": state, "props": props }))
     }

@@ -5,7 +5,6 @@ use std::fmt::Write;
 use lunge_host::{Host, Push, Vec3};
 
 use super::to_json;
-use crate::transcript::state_of;
 
 const STATE_BYTES: usize = 64 << 10;
 
@@ -43,7 +42,7 @@ fn values(host: &mut Host) -> String {
             let [velocity, spin] = [body.velocity(), body.angular_velocity()].map(|vector| to_json(&brief(vector)));
             format!(r#""velocity":{velocity},"angularVelocity":{spin}"#)
         });
-        let state = has_script.then(|| match to_json(&state_of(host, id)) {
+        let state = has_script.then(|| match to_json(&host.shown_state(id)) {
             state if state.len() <= STATE_BYTES => format!(r#""state":{state}"#),
             state => format!(r#""state":"{} KiB, too large to record""#, state.len() >> 10),
         });

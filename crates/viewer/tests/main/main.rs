@@ -5,4 +5,3 @@ mod guards;
 mod reload;
 mod report;
 mod support;
-mod transcript;

@@ -1,13 +1,14 @@
 //! Rapier's own state, the call that steps it, and all that corrects it.
 //!
 //! - [`collide`] is the geometry. Rapier gets its contacts from there, through [`dispatcher`].
-//! - [`scenery`] knows which static colliders lie side by side, so that [`hooks`] can hide their seams.
+//! - [`scenery`] knows which static colliders lie side by side, so that [`contact_filter`] can hide their seams.
 //! - [`retrace`] takes a step again, in finer steps, for the few bodies that one set of contacts did not serve.
 //! - [`rotor`] turns a free body, and [`weightless`] keeps rapier from changing its inertia.
 
+mod assembly;
 pub(crate) mod collide;
+mod contact_filter;
 mod dispatcher;
-mod hooks;
 mod pipeline;
 mod recycling;
 mod retrace;
@@ -17,19 +18,21 @@ mod track;
 mod weightless;
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::pipeline::Pipeline;
-pub(crate) use self::recycling::hooks_for;
-pub(crate) use self::retrace::FineContact;
+pub(crate) use self::assembly::Assembly;
+pub(crate) use self::pipeline::{Pipeline, StepSettings};
+pub(crate) use self::recycling::callbacks_for;
+pub(crate) use self::retrace::{FineContact, Path, StepContext};
 use self::scenery::Scenery;
 pub(crate) use self::scenery::swept_bounds;
 use self::track::Tracks;
 pub(crate) use self::weightless::place_weightless;
 use crate::EntityId;
-use crate::joint::Assembly;
+use crate::math::{Pose, Vector};
 
 /// Rapier's exact state. Only a save file's cache holds it, so its form is free to change.
 ///
@@ -45,9 +48,7 @@ pub(crate) struct Engine {
     pub narrow_phase: NarrowPhase,
     /// The fixed body that joints to the world hold on to.
     pub ground: RigidBodyHandle,
-    pub doomed_bodies: Vec<RigidBodyHandle>,
-    pub doomed_colliders: Vec<ColliderHandle>,
-    pub doomed_joints: Vec<ImpulseJointHandle>,
+    pub pending_removal: PendingRemoval,
     /// Bodies that still carry the last step's force, which rapier keeps until told otherwise.
     pub loaded: Vec<EntityId>,
     /// Colliders added or moved since the last step, which the broad phase has not seen yet.
@@ -62,6 +63,16 @@ pub(crate) struct Engine {
     pub fine_contacts: Vec<FineContact>,
 }
 
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct PendingRemoval {
+    pub bodies: Vec<RigidBodyHandle>,
+    pub colliders: Vec<ColliderHandle>,
+    pub joints: Vec<ImpulseJointHandle>,
+}
+
+/// The owners of bodies that pass through each other, in both orders.
+pub(crate) type IgnoredPairs = BTreeSet<(EntityId, EntityId)>;
+
 impl Engine {
     pub fn new() -> Self {
         let mut bodies = RigidBodySet::new();
@@ -73,9 +84,7 @@ impl Engine {
             islands: IslandManager::new(),
             broad_phase: BroadPhaseBvh::new(),
             narrow_phase: NarrowPhase::with_query_dispatcher(dispatcher::Dispatcher),
-            doomed_bodies: Vec::new(),
-            doomed_colliders: Vec::new(),
-            doomed_joints: Vec::new(),
+            pending_removal: PendingRemoval::default(),
             loaded: Vec::new(),
             moved: Vec::new(),
             assemblies: Vec::new(),
@@ -93,6 +102,13 @@ impl Engine {
         self
     }
 
+    pub fn collider_pose(&self, collider: &Collider, moment: Moment) -> Pose {
+        match collider.parent().zip(collider.position_wrt_parent()) {
+            Some((body, in_body)) => body_pose(&self.bodies[body], moment) * *in_body,
+            None => *collider.position(),
+        }
+    }
+
     /// The last step's contacts of a body that rapier did not solve.
     pub fn fine_contacts_of(&self, owner: EntityId) -> &[FineContact] {
         let rest = &self.fine_contacts[self.fine_contacts.partition_point(|contact| contact.own.owner < owner)..];
@@ -102,18 +118,18 @@ impl Engine {
     /// Whether the impulses that rapier found for this pair were really given.
     pub fn stands(&self, pair: &ContactPair) -> bool {
         let was_retraced = |handle| {
-            let tag = self.colliders.get(handle).and_then(Tag::of);
-            tag.is_some_and(|tag| self.retraced.binary_search(&tag.owner).is_ok())
+            let key = self.colliders.get(handle).and_then(ColliderKey::of);
+            key.is_some_and(|key| self.retraced.binary_search(&key.owner).is_ok())
         };
         self.retraced.is_empty() || !(was_retraced(pair.collider1) || was_retraced(pair.collider2))
     }
 
     /// A removal leaves a contact's place in the solver's order taken, even for the next body in that slot.
     /// Turning into a sensor gives it back.
-    fn end_doomed_contacts(&mut self) {
+    fn end_contacts_of_pending(&mut self) {
         let Self { bodies, colliders, islands, narrow_phase, .. } = self;
-        let mut ending = self.doomed_colliders.clone();
-        ending.extend(self.doomed_bodies.iter().flat_map(|&body| bodies[body].colliders()));
+        let mut ending = self.pending_removal.colliders.clone();
+        ending.extend(self.pending_removal.bodies.iter().flat_map(|&body| bodies[body].colliders()));
         // Only bodies that move hold places.
         ending.retain(|&collider| {
             colliders[collider].parent().is_some_and(|body| !bodies[body].is_fixed())
@@ -128,22 +144,22 @@ impl Engine {
     }
 
     /// Takes what was destroyed out of rapier, waking what it held or carried.
-    pub fn remove_doomed(&mut self, unused: &mut Pipeline) {
-        self.end_doomed_contacts();
+    pub fn remove_pending(&mut self, unused: &mut Pipeline) {
+        self.end_contacts_of_pending();
         let Self { bodies, colliders, joints, islands, scenery, .. } = self;
         // Rapier solves contacts in the order of their slots, and reuses the last freed first. This way, what
         // is spawned later gets slots in its creation order.
-        self.doomed_bodies.sort_unstable_by_key(|body| Reverse(body.into_raw_parts()));
-        self.doomed_colliders.sort_unstable_by_key(|collider| Reverse(collider.into_raw_parts()));
-        self.doomed_joints.sort_unstable_by_key(|joint| Reverse(joint.into_raw_parts()));
-        for joint in self.doomed_joints.drain(..) {
+        self.pending_removal.bodies.sort_unstable_by_key(|body| Reverse(body.into_raw_parts()));
+        self.pending_removal.colliders.sort_unstable_by_key(|collider| Reverse(collider.into_raw_parts()));
+        self.pending_removal.joints.sort_unstable_by_key(|joint| Reverse(joint.into_raw_parts()));
+        for joint in self.pending_removal.joints.drain(..) {
             joints.remove(joint, true);
         }
-        for collider in self.doomed_colliders.drain(..) {
+        for collider in self.pending_removal.colliders.drain(..) {
             scenery.remove(collider);
             colliders.remove(collider, islands, bodies, &mut unused.soft_bodies, true);
         }
-        for body in self.doomed_bodies.drain(..) {
+        for body in self.pending_removal.bodies.drain(..) {
             bodies.remove(body, islands, colliders, joints, &mut unused.multibodies, &mut unused.soft_bodies, true);
         }
     }
@@ -151,7 +167,7 @@ impl Engine {
 
 /// Whose a collider is, as its `user_data` holds it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Tag {
+pub(crate) struct ColliderKey {
     /// The entity that owns the body.
     pub owner: EntityId,
     /// The entity whose collider it is.
@@ -160,7 +176,7 @@ pub(crate) struct Tag {
     pub index: u32,
 }
 
-impl Tag {
+impl ColliderKey {
     pub fn pack(self) -> u128 {
         u128::from(self.owner.raw()) << 64 | u128::from(self.part.raw()) << 32 | u128::from(self.index)
     }
@@ -177,4 +193,32 @@ impl Tag {
 /// The entity that owns a rapier body.
 pub(crate) fn owner_of(body: &RigidBody) -> EntityId {
     EntityId::from_raw(body.user_data as u32)
+}
+
+/// A kinematic body that was driven has two poses until the next step.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Moment {
+    /// Where it was told to go, which is what scripts read.
+    Written,
+    /// Where it still is.
+    Actual,
+}
+
+#[inline(always)]
+pub(crate) fn body_pose(body: &RigidBody, moment: Moment) -> Pose {
+    if moment == Moment::Written && body.is_kinematic() { *body.next_position() } else { *body.position() }
+}
+
+/// `vector` with zero along the three locked axes whose flags start at `first_bit`.
+fn unlocked(body: &RigidBody, vector: Vector, first_bit: usize) -> Vector {
+    let locked = |axis: usize| body.locked_axes().bits() >> (first_bit + axis) & 1 == 1;
+    Vector::from_array(std::array::from_fn(|axis| if locked(axis) { 0.0 } else { vector[axis] }))
+}
+
+pub(crate) fn set_free_velocity(body: &mut RigidBody, velocity: Vector) {
+    body.set_linvel(unlocked(body, velocity, 0), false);
+}
+
+pub(crate) fn set_free_spin(body: &mut RigidBody, spin: Vector) {
+    body.set_angvel(unlocked(body, spin, 3), false);
 }

@@ -3,11 +3,10 @@
 use lunge_scene::Meta;
 use rapier3d::prelude::*;
 
-use super::Engine;
-use super::hooks::Hooks;
+use super::contact_filter::ContactFilter;
+use super::{Engine, IgnoredPairs};
 use crate::Result;
-use crate::math::inward;
-use crate::world::State;
+use crate::math::to_glam;
 
 /// What steps an [`Engine`]. It holds only caches, and is made anew whenever the engine is replaced.
 #[derive(Default)]
@@ -17,6 +16,17 @@ pub(crate) struct Pipeline {
     pub(super) multibodies: MultibodyJointSet,
     pub(super) soft_bodies: SoftBodySet,
     threads: Threads,
+}
+
+/// What a step takes besides the [`Engine`].
+#[derive(Clone, Copy)]
+pub(crate) struct StepSettings<'a> {
+    pub meta: &'a Meta,
+    /// From 1.
+    pub number: u64,
+    pub ignored: &'a IgnoredPairs,
+    /// A kinematic body moves in it.
+    pub has_driven_bodies: bool,
 }
 
 pub(super) fn parameters(meta: &Meta) -> IntegrationParameters {
@@ -43,12 +53,12 @@ impl Pipeline {
         *self = Self { threads: std::mem::take(&mut self.threads), ..Self::default() };
     }
 
-    pub fn step(&mut self, engine: &mut Engine, state: &State) {
+    pub fn step(&mut self, engine: &mut Engine, settings: StepSettings) {
         let Self { physics, ccd, multibodies, soft_bodies, threads } = self;
         let Engine { islands, broad_phase, narrow_phase, bodies, colliders, joints, scenery, .. } = engine;
-        let parameters = parameters(&state.meta);
-        let hooks = Hooks { ignored: &state.ignored, scenery };
-        let gravity = inward(state.meta.gravity);
+        let parameters = parameters(settings.meta);
+        let filter = ContactFilter { ignored: settings.ignored, scenery };
+        let gravity = to_glam(settings.meta.gravity);
         threads.run(|| {
             physics.step(
                 gravity,
@@ -62,7 +72,7 @@ impl Pipeline {
                 multibodies,
                 soft_bodies,
                 ccd,
-                &hooks,
+                &filter,
                 &(),
             );
         });

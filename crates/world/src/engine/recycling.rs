@@ -11,14 +11,14 @@ use super::collide::Convex;
 
 /// In metres: half the least extent of a collider whose contacts may always be kept.
 const BULKY: f64 = 0.2;
-/// Any hook has rapier find a pair's contacts anew in each step, and it never calls this one for solids.
+/// Any callback has rapier find a pair's contacts anew in each step, and it never calls this one for solids.
 const FIND_ANEW: ActiveHooks = ActiveHooks::FILTER_INTERSECTION_PAIR;
 /// How far kept points may part, as a share of a body's thickness.
 const SLIP: f32 = 0.25;
 /// In metres: a body that moves more in a step is not settling.
 const SETTLING: f32 = 8e-3;
 
-pub(crate) fn hooks_for(shape: &dyn Shape, is_scenery: bool) -> ActiveHooks {
+pub(crate) fn callbacks_for(shape: &dyn Shape, is_scenery: bool) -> ActiveHooks {
     match Convex::of(shape) {
         _ if is_scenery => ActiveHooks::MODIFY_SOLVER_CONTACTS,
         Some(convex) if convex.thickness >= BULKY && convex.axle().is_none() => ActiveHooks::empty(),
@@ -49,7 +49,7 @@ impl Engine {
         self.tracks.note_keeping(handle, keeps);
         for &collider in self.bodies[handle].colliders() {
             let collider = &mut self.colliders[collider];
-            let needed = if keeps { ActiveHooks::empty() } else { hooks_for(collider.shape(), false) };
+            let needed = if keeps { ActiveHooks::empty() } else { callbacks_for(collider.shape(), false) };
             collider.set_active_hooks((collider.active_hooks() - FIND_ANEW) | needed);
         }
     }

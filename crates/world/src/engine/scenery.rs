@@ -3,8 +3,6 @@
 //! Rapier's tree cannot be read during its step, and is mostly moving bodies. This one lets a body ask
 //! cheaply whether any scenery lies on its path, and a contact whether it is on a seam.
 
-use std::collections::BTreeSet;
-
 use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 use rapier3d::prelude::{Collider, ColliderHandle, ColliderSet, RigidBody, RigidBodySet};
@@ -12,9 +10,8 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::collide::{DPose3, DVec3, Region, Seam, Solid, widen};
-use super::{Engine, Tag};
-use crate::EntityId;
-use crate::pose::{Moment, body_pose};
+use super::{ColliderKey, Engine};
+use super::{IgnoredPairs, Moment, body_pose};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Scenery {
@@ -26,7 +23,7 @@ pub(crate) struct Scenery {
 pub(super) struct Meeting<'a> {
     pub bodies: &'a RigidBodySet,
     pub colliders: &'a ColliderSet,
-    pub ignored: &'a BTreeSet<(EntityId, EntityId)>,
+    pub ignored: &'a IgnoredPairs,
     pub ground: ColliderHandle,
     pub mover: ColliderHandle,
 }
@@ -47,7 +44,7 @@ pub(crate) fn swept_bounds(collider: &Collider, body: &RigidBody) -> Aabb {
 }
 
 /// Adds leaves with distinct numbers to a tree, or moves them.
-pub(super) fn file_leaves(tree: &mut Bvh, leaves: Vec<(u32, Aabb)>) {
+pub(super) fn upsert_leaves(tree: &mut Bvh, leaves: Vec<(u32, Aabb)>) {
     // Building at once gives a better tree, but parry's builder takes one or two leaves to be numbered from 0.
     if tree.is_empty() && leaves.len() > 2 {
         *tree =
@@ -61,7 +58,7 @@ pub(super) fn file_leaves(tree: &mut Bvh, leaves: Vec<(u32, Aabb)>) {
 
 impl Engine {
     /// Takes in the scenery that was added or moved since the last step.
-    pub fn file_scenery(&mut self) {
+    pub fn update_scenery(&mut self) {
         let (tree, mut leaves) = (&mut self.scenery.tree, Vec::new());
         for &handle in &self.moved {
             let Some(collider) = self.colliders.get(handle).filter(|collider| !collider.is_sensor()) else { continue };
@@ -71,7 +68,7 @@ impl Engine {
         }
         leaves.sort_unstable_by_key(|(slot, _)| *slot);
         leaves.dedup_by_key(|(slot, _)| *slot);
-        file_leaves(tree, leaves);
+        upsert_leaves(tree, leaves);
     }
 }
 
@@ -116,7 +113,7 @@ impl Scenery {
         }
         let (ground, mover) = (&meeting.colliders[meeting.ground], &meeting.colliders[meeting.mover]);
         let is_static = |collider: &Collider| collider.parent().is_some_and(|body| meeting.bodies[body].is_fixed());
-        let owners = |other| Some((Tag::of(mover)?.owner, Tag::of(other)?.owner));
+        let owners = |other| Some((ColliderKey::of(mover)?.owner, ColliderKey::of(other)?.owner));
         let pose = widen(ground.position());
         let about = |point: DVec3| Region::around([point; 2], Seam::REACH);
         let (region, mut neighbours) = (about(pose * point), SmallVec::<[_; 4]>::new());

@@ -4,7 +4,7 @@ use rapier3d::prelude::{RigidBody, RigidBodyHandle};
 use serde::{Deserialize, Serialize};
 
 use super::collide::{Solid, widen};
-use super::{Engine, Tag};
+use super::{ColliderKey, Engine};
 use crate::math::{Pose, Vector};
 
 /// Walking a crowd's contacts in every step would cost it a twentieth of its time.
@@ -43,6 +43,10 @@ pub(crate) struct Track {
 }
 
 impl Track {
+    pub fn is_of(&self, step: u64) -> bool {
+        self.step == step
+    }
+
     /// The velocity and spin as a step began. A body that was not noted for it was asleep.
     #[inline]
     pub fn motion(&self, step: u64) -> [Vector; 2] {
@@ -93,7 +97,7 @@ impl Engine {
         let mut extent = Extent { thickness: f32::MAX, is_ball: true, is_round: true, ..Extent::default() };
         let mut axle = None;
         for collider in body.colliders().iter().map(|&collider| &self.colliders[collider]) {
-            let is_solid = !collider.is_sensor() && Tag::of(collider).is_some();
+            let is_solid = !collider.is_sensor() && ColliderKey::of(collider).is_some();
             let Some(in_body) = collider.position_wrt_parent().filter(|_| is_solid).map(widen) else { continue };
             let (solid, arm) = (Solid::of(collider.shape()), in_body.translation - center);
             let thickness = solid.core().1;

@@ -3,16 +3,18 @@
 //! Rapier's tree knows a collider only as of the last step, and refreshing it would change the
 //! simulation. So colliders added or moved since then go in a second tree, built only when asked for.
 
+use std::cell::{Cell, RefCell};
+
 use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 use rapier3d::parry::query::{DefaultQueryDispatcher, Ray};
 use rapier3d::prelude::{Collider, InteractionGroups, QueryFilter};
 use rustc_hash::FxHashMap;
 
-use crate::engine::Tag;
+use crate::EntityId;
+use crate::engine::{ColliderKey, Engine, Moment};
+use crate::entity::Layers;
 use crate::math::Pose;
-use crate::pose::{Moment, body_pose};
-use crate::{EntityId, World};
 
 /// The colliders in `Engine::moved`.
 #[derive(Default)]
@@ -26,9 +28,27 @@ pub(crate) struct FreshTree {
     taken_at_build: usize,
 }
 
+impl FreshTree {
+    pub fn clear(&mut self) {
+        if self.taken > 0 {
+            *self = Self::default();
+        }
+    }
+}
+
+/// The world's colliders as they are now, to be searched.
+#[derive(Clone, Copy)]
+pub(crate) struct Search<'w> {
+    pub engine: &'w Engine,
+    pub layers: &'w Layers,
+    pub fresh: &'w RefCell<FreshTree>,
+    /// In budget units.
+    pub work: &'w Cell<u64>,
+}
+
 /// Which colliders a search accepts.
 #[derive(Clone, Copy)]
-pub(crate) struct Sieve<'a> {
+pub(crate) struct Filter<'a> {
     pub moment: Moment,
     pub own_body: Option<EntityId>,
     pub ignore: &'a [EntityId],
@@ -39,7 +59,7 @@ pub(crate) struct Sieve<'a> {
     pub groups: Option<InteractionGroups>,
 }
 
-impl Sieve<'_> {
+impl Filter<'_> {
     pub const SOLID: Self = Self {
         moment: Moment::Actual,
         own_body: None,
@@ -51,51 +71,27 @@ impl Sieve<'_> {
     };
 
     #[inline(always)]
-    fn accepts(&self, collider: &Collider, tag: Tag) -> bool {
+    fn accepts(&self, collider: &Collider, key: ColliderKey) -> bool {
         let groups = collider.collision_groups();
-        self.own_body != Some(tag.owner)
+        self.own_body != Some(key.owner)
             && if collider.is_sensor() { self.sensors } else { self.solids }
             && groups.memberships.bits() & self.layers != 0
             && self.groups.is_none_or(|own| own.test(groups))
-            && !self.ignore.iter().any(|&id| id == tag.owner || id == tag.part)
+            && !self.ignore.iter().any(|&id| id == key.owner || id == key.part)
     }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Candidate<'a> {
     pub collider: &'a Collider,
-    pub tag: Tag,
+    pub key: ColliderKey,
     pub pose: Pose,
 }
 
-impl World {
-    pub(crate) fn collider_pose(&self, collider: &Collider, moment: Moment) -> Pose {
-        match collider.parent().zip(collider.position_wrt_parent()) {
-            Some((body, in_body)) => body_pose(&self.engine.bodies[body], moment) * *in_body,
-            None => *collider.position(),
-        }
-    }
-
-    /// Call once the broad phase has seen every collider, or the engine has been replaced.
-    pub(crate) fn forget_moved(&mut self) {
-        self.engine.moved.clear();
-        self.reset_fresh_tree();
-    }
-
-    pub(crate) fn reset_fresh_tree(&mut self) {
-        let fresh = self.scratch.fresh.get_mut();
-        if fresh.taken > 0 {
-            *fresh = FreshTree::default();
-        }
-    }
-
-    /// Keeps `Engine::moved` in proportion to the world, however often a script moves things.
-    pub(crate) fn bound_moved(&mut self) {
-        if self.engine.moved.len() > 4 * self.engine.colliders.len() + 256 {
-            self.engine.moved.sort_unstable_by_key(|handle| handle.into_raw_parts());
-            self.engine.moved.dedup();
-            self.reset_fresh_tree();
-        }
+impl<'w> Search<'w> {
+    #[inline(always)]
+    pub fn add_work(&self, units: usize) {
+        self.work.set(self.work.get() + units as u64);
     }
 
     fn refresh(&self, fresh: &mut FreshTree) {
@@ -104,7 +100,7 @@ impl World {
         let rebuild = moved.len() > 2 * fresh.taken_at_build;
         for &handle in &moved[fresh.taken..] {
             let Some(collider) = self.engine.colliders.get(handle) else { continue };
-            let at = |moment| collider.shape().compute_aabb(&self.collider_pose(collider, moment));
+            let at = |moment| collider.shape().compute_aabb(&self.engine.collider_pose(collider, moment));
             let (slot, bounds) =
                 (handle.into_raw_parts().0, at(Moment::Written).merged(&at(Moment::Actual)).loosened(0.01));
             let leaf = *fresh.leaf_of_slot.entry(slot).or_insert(fresh.leaves.len() as u32);
@@ -124,41 +120,41 @@ impl World {
         }
     }
 
-    /// Calls `search` with each tree, and the way from one of its leaves to a candidate.
+    /// Calls `visit` with each tree, and the way from one of its leaves to a candidate.
     #[inline(always)]
-    fn search<'w>(&'w self, sieve: &Sieve, mut search: impl FnMut(&Bvh, Leaves<'w, '_>)) {
-        let engine = &self.engine;
+    fn each_tree(&self, filter: &Filter, mut visit: impl FnMut(&Bvh, Leaves<'w, '_>)) {
+        let engine = self.engine;
         let stepped = engine
             .broad_phase
             .as_query_pipeline(&DefaultQueryDispatcher, &engine.bodies, &engine.colliders, QueryFilter::default())
             .bvh;
         if engine.moved.is_empty() {
-            return search(stepped, Leaves { world: self, sieve, fresh: None, in_fresh_tree: false });
+            return visit(stepped, Leaves { search: self, filter, fresh: None, in_fresh_tree: false });
         }
-        if self.scratch.fresh.borrow().taken < engine.moved.len() {
-            self.refresh(&mut self.scratch.fresh.borrow_mut());
+        if self.fresh.borrow().taken < engine.moved.len() {
+            self.refresh(&mut self.fresh.borrow_mut());
         }
-        let fresh = self.scratch.fresh.borrow();
-        search(stepped, Leaves { world: self, sieve, fresh: Some(&fresh), in_fresh_tree: false });
-        search(&fresh.tree, Leaves { world: self, sieve, fresh: Some(&fresh), in_fresh_tree: true });
+        let fresh = self.fresh.borrow();
+        visit(stepped, Leaves { search: self, filter, fresh: Some(&fresh), in_fresh_tree: false });
+        visit(&fresh.tree, Leaves { search: self, filter, fresh: Some(&fresh), in_fresh_tree: true });
     }
 
     /// Visits, in no fixed order, the colliders under every box that `reaches` accepts.
-    pub(crate) fn each_candidate<'w>(
-        &'w self,
-        sieve: &Sieve,
+    pub fn each_candidate(
+        &self,
+        filter: &Filter,
         reaches: impl Fn(Aabb) -> bool,
         mut visit: impl FnMut(Candidate<'w>),
     ) {
-        self.search(sieve, |tree, leaves| {
+        self.each_tree(filter, |tree, leaves| {
             tree.leaves(|node| reaches(node.aabb())).filter_map(|leaf| leaves.candidate(leaf)).for_each(&mut visit);
         });
     }
 
     /// Visits, in no fixed order, the colliders whose own bounds meet `bounds`.
-    pub(crate) fn each_near<'w>(&'w self, bounds: Aabb, sieve: &Sieve, mut visit: impl FnMut(Candidate<'w>)) {
+    pub fn each_near(&self, bounds: Aabb, filter: &Filter, mut visit: impl FnMut(Candidate<'w>)) {
         self.each_candidate(
-            sieve,
+            filter,
             |node| node.intersects(&bounds),
             |candidate| {
                 // The trees' boxes carry margins that depend on their history.
@@ -170,8 +166,8 @@ impl World {
     }
 
     /// Visits the owners of the colliders that met `bounds` after the last step. It needs no second tree.
-    pub(crate) fn each_stepped_near(&self, bounds: Aabb, mut visit: impl FnMut(EntityId)) {
-        let engine = &self.engine;
+    pub fn each_stepped_near(&self, bounds: Aabb, mut visit: impl FnMut(EntityId)) {
+        let engine = self.engine;
         let queries = engine.broad_phase.as_query_pipeline(
             &DefaultQueryDispatcher,
             &engine.bodies,
@@ -181,19 +177,13 @@ impl World {
         let near = queries
             .intersect_aabb_conservative(bounds)
             .filter(|(_, collider)| collider.compute_aabb().intersects(&bounds));
-        near.filter_map(|(_, collider)| Tag::of(collider)).for_each(|tag| visit(tag.owner));
+        near.filter_map(|(_, collider)| ColliderKey::of(collider)).for_each(|key| visit(key.owner));
     }
 
     /// Visits colliders along a ray, leaving out those beyond the least distance that `measure` returned.
     #[inline(always)]
-    pub(crate) fn along_ray<'w>(
-        &'w self,
-        ray: &Ray,
-        reach: f32,
-        sieve: &Sieve,
-        measure: impl Fn(Candidate<'w>) -> Option<f32>,
-    ) {
-        self.search(sieve, |tree, leaves| {
+    pub fn along_ray(&self, ray: &Ray, reach: f32, filter: &Filter, measure: impl Fn(Candidate<'w>) -> Option<f32>) {
+        self.each_tree(filter, |tree, leaves| {
             // Just beyond, so that an equally near collider is still visited.
             tree.cast_ray(ray, reach.next_up(), |leaf, _| measure(leaves.candidate(leaf)?).map(f32::next_up));
         });
@@ -201,8 +191,8 @@ impl World {
 }
 
 struct Leaves<'w, 'a> {
-    world: &'w World,
-    sieve: &'a Sieve<'a>,
+    search: &'a Search<'w>,
+    filter: &'a Filter<'a>,
     fresh: Option<&'a FreshTree>,
     in_fresh_tree: bool,
 }
@@ -215,14 +205,14 @@ impl<'w> Leaves<'w, '_> {
             Some(fresh) if fresh.leaf_of_slot.contains_key(&leaf) => return None,
             _ => leaf,
         };
-        self.world.add_work(1 + self.sieve.ignore.len() / 16);
-        let (collider, _) = self.world.engine.colliders.get_unknown_gen(slot)?;
-        let tag = Tag::of(collider).filter(|&tag| self.sieve.accepts(collider, tag))?;
+        self.search.add_work(1 + self.filter.ignore.len() / 16);
+        let (collider, _) = self.search.engine.colliders.get_unknown_gen(slot)?;
+        let key = ColliderKey::of(collider).filter(|&key| self.filter.accepts(collider, key))?;
         let pose = if self.in_fresh_tree {
-            self.world.collider_pose(collider, self.sieve.moment)
+            self.search.engine.collider_pose(collider, self.filter.moment)
         } else {
             *collider.position()
         };
-        Some(Candidate { collider, tag, pose })
+        Some(Candidate { collider, key, pose })
     }
 }

@@ -1,6 +1,7 @@
 //! Ray casts, shape casts and overlaps, of the world as it is at the call.
 
 mod candidates;
+mod saved;
 
 use std::cell::Cell;
 
@@ -10,13 +11,13 @@ use rapier3d::parry::query::{Ray, RayCast};
 use rapier3d::prelude::{Shape, SharedShape};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use candidates::{Candidate, FreshTree, Sieve};
+pub(crate) use candidates::{Candidate, Filter, FreshTree, Search};
+pub(crate) use saved::SavedHit;
 
-use crate::engine::Tag;
 use crate::engine::collide::{self, DVec3, Solid, Tolerance, cast, gap_between, widen};
-use crate::math::{self, Pose, Vector, outward};
-use crate::pose::Moment;
-use crate::{EntityId, Error, Result, Vec3, World};
+use crate::engine::{ColliderKey, Moment};
+use crate::math::{self, Pose, Vector, from_glam};
+use crate::{EntityId, Error, Result, Vec3};
 
 /// A cast that only slides along a surface does not hit it.
 const CAST: Tolerance = Tolerance { touch: 1e-6, graze: 1e-5 };
@@ -74,7 +75,7 @@ impl QueryShape {
 
     #[doc(hidden)]
     pub fn from_collider(desc: &ColliderDesc) -> Result<Self> {
-        let shape = crate::shapes::build(&desc.shape).map_err(Error::range)?;
+        let shape = crate::body::shapes::build(&desc.shape).map_err(Error::range)?;
         if !shape.is_convex() {
             return Err(Error::range(format!(
                 "a query's shape must be convex, and a {} is not; use a hull",
@@ -117,22 +118,21 @@ fn ray_hit(candidate: &Candidate, ray: &Ray, (distance, normal): (f32, Option<Ve
     let (shape, beyond) = (candidate.collider.shape(), distance * 1.001 + 1e-3);
     let normal = normal.or_else(|| Some(shape.cast_ray_and_get_normal(&candidate.pose, ray, beyond, true)?.normal));
     let normal = normal.and_then(Vector::try_normalize).unwrap_or(-ray.dir);
-    hit(candidate.tag, ray.point_at(distance), if normal.dot(ray.dir) > 0.0 { -normal } else { normal }, distance)
+    hit(candidate.key, ray.point_at(distance), if normal.dot(ray.dir) > 0.0 { -normal } else { normal }, distance)
 }
 
 impl Candidate<'_> {
     /// Where a unit ray meets it within `reach`.
-    pub fn ray_hit(&self, ray: &Ray, reach: f32) -> Option<(Tag, Hit)> {
-        ray_distance(self, ray, reach).map(|found| (self.tag, ray_hit(self, ray, found)))
+    pub fn ray_hit(&self, ray: &Ray, reach: f32) -> Option<(ColliderKey, Hit)> {
+        ray_distance(self, ray, reach).map(|found| (self.key, ray_hit(self, ray, found)))
     }
 }
 
-fn hit(tag: Tag, point: Vector, normal: Vector, distance: f32) -> Hit {
-    Hit { entity: tag.owner, part: tag.part, point: outward(point), normal: outward(normal), distance }
+fn hit(key: ColliderKey, point: Vector, normal: Vector, distance: f32) -> Hit {
+    Hit { entity: key.owner, part: key.part, point: from_glam(point), normal: from_glam(normal), distance }
 }
 
-impl World {
-    /// The nearest hit of a ray within `max_distance` metres. Colliders that contain `origin` are skipped.
+impl<'w> Search<'w> {
     pub fn raycast(
         &self,
         origin: Vec3,
@@ -141,10 +141,9 @@ impl World {
         filter: &QueryFilter,
     ) -> Result<Option<Hit>> {
         let (ray, reach) = ray(origin, direction, max_distance)?;
-        Ok(self.cast_ray(&ray, reach, &self.sieve(filter)).map(|(hit, _)| hit))
+        Ok(self.cast_ray(&ray, reach, &self.filter_for(filter)).map(|(hit, _)| hit))
     }
 
-    /// The distance alone of [`World::raycast`], which is quicker.
     #[inline(always)]
     pub fn raycast_distance(
         &self,
@@ -155,7 +154,7 @@ impl World {
     ) -> Result<Option<f32>> {
         let (ray, reach) = ray(origin, direction, max_distance)?;
         let nearest = Cell::new(f32::MAX);
-        self.along_ray(&ray, reach, &self.sieve(filter), |candidate| {
+        self.along_ray(&ray, reach, &self.filter_for(filter), |candidate| {
             let (distance, _) = ray_distance(&candidate, &ray, reach)?;
             nearest.set(nearest.get().min(distance));
             Some(distance)
@@ -163,7 +162,6 @@ impl World {
         Ok(Some(nearest.get()).filter(|&distance| distance < f32::MAX))
     }
 
-    /// Every collider that a ray enters, nearest first.
     pub fn raycast_all(
         &self,
         origin: Vec3,
@@ -174,7 +172,7 @@ impl World {
         let (ray, reach) = ray(origin, direction, max_distance)?;
         let mut hits = Vec::new();
         self.each_candidate(
-            &self.sieve(filter),
+            &self.filter_for(filter),
             |bounds| bounds.intersects_local_ray(&ray, reach),
             |candidate| hits.extend(candidate.ray_hit(&ray, reach)),
         );
@@ -182,7 +180,6 @@ impl World {
         Ok(hits.into_iter().map(|(_, hit)| hit).collect())
     }
 
-    /// The first thing that `shape` meets, moved from `origin`. Colliders that contain `origin` are skipped.
     pub fn shapecast(
         &self,
         shape: &QueryShape,
@@ -198,8 +195,8 @@ impl World {
         let reaches =
             |node: Aabb| node.add_half_extents(bounds.half_extents()).intersects_local_ray(&center_ray, reach);
         let (own, start) = (Solid::of(&*shape.shape), widen(&start));
-        let mut nearest: Option<(Tag, Hit)> = None;
-        self.each_candidate(&self.sieve(filter), reaches, |Candidate { collider, tag, pose }| {
+        let mut nearest: Option<(ColliderKey, Hit)> = None;
+        self.each_candidate(&self.filter_for(filter), reaches, |Candidate { collider, key, pose }| {
             self.add_work(16);
             let (other, other_pose) = (Solid::of(collider.shape()), widen(&pose));
             // No further than it can be, which keeps shares of the travel precise.
@@ -209,26 +206,25 @@ impl World {
                 return;
             };
             let distance = (share * reach) as f32;
-            let is_nearer = nearest.is_none_or(|(best_tag, best)| (distance, tag) < (best.distance, best_tag));
+            let is_nearer = nearest.is_none_or(|(best_key, best)| (distance, key) < (best.distance, best_key));
             if is_nearer && !(collider.shape().is_convex() && collider.shape().contains_point(&pose, ray.origin)) {
-                nearest = Some((tag, hit(tag, gap.point.as_vec3(), gap.normal.as_vec3(), distance)));
+                nearest = Some((key, hit(key, gap.point.as_vec3(), gap.normal.as_vec3(), distance)));
             }
         });
         Ok(nearest.map(|(_, hit)| hit))
     }
 
-    /// The owners of the bodies that `shape` overlaps at `position`, in creation order.
     pub fn overlap(&self, shape: &QueryShape, position: Vec3, filter: &QueryFilter) -> Result<Vec<EntityId>> {
         let pose = shape.at(math::place(position, "position")?);
         let mut owners = Vec::new();
-        self.each_overlap(&*shape.shape, &pose, &self.sieve(filter), |candidate| owners.push(candidate.tag.owner));
+        self.each_overlap(&*shape.shape, &pose, &self.filter_for(filter), |candidate| owners.push(candidate.key.owner));
         owners.sort_unstable();
         owners.dedup();
         Ok(owners)
     }
 
-    pub(crate) fn each_overlap(&self, shape: &dyn Shape, pose: &Pose, sieve: &Sieve, mut visit: impl FnMut(Candidate)) {
-        self.each_near(shape.compute_aabb(pose), sieve, |candidate| {
+    pub fn each_overlap(&self, shape: &dyn Shape, pose: &Pose, filter: &Filter, mut visit: impl FnMut(Candidate)) {
+        self.each_near(shape.compute_aabb(pose), filter, |candidate| {
             self.add_work(4);
             if gap_between(candidate.collider.shape(), &candidate.pose, shape, pose, 0.0).is_some() {
                 visit(candidate);
@@ -237,12 +233,12 @@ impl World {
     }
 
     /// The nearest hit, and the friction of what it met.
-    pub(crate) fn cast_ray(&self, ray: &Ray, reach: f32, sieve: &Sieve) -> Option<(Hit, f32)> {
+    pub fn cast_ray(&self, ray: &Ray, reach: f32, filter: &Filter) -> Option<(Hit, f32)> {
         let nearest: Cell<Option<(f32, Option<Vector>, Candidate)>> = Cell::new(None);
-        self.along_ray(ray, reach, sieve, |candidate| {
+        self.along_ray(ray, reach, filter, |candidate| {
             let (distance, normal) = ray_distance(&candidate, ray, reach)?;
             // Ties go to the oldest entity, so the shape of the trees never shows.
-            if nearest.get().is_none_or(|(best, _, other)| (distance, candidate.tag) < (best, other.tag)) {
+            if nearest.get().is_none_or(|(best, _, other)| (distance, candidate.key) < (best, other.key)) {
                 nearest.set(Some((distance, normal, candidate)));
             }
             Some(distance)
@@ -252,15 +248,15 @@ impl World {
     }
 
     #[inline(always)]
-    fn sieve<'a>(&self, filter: &QueryFilter<'a>) -> Sieve<'a> {
-        let layers = filter.layers.map_or(u32::MAX, |names| crate::shapes::layer_mask(&self.state.layers, names));
-        Sieve {
+    fn filter_for<'a>(&self, filter: &QueryFilter<'a>) -> Filter<'a> {
+        let layers = filter.layers.map_or(u32::MAX, |names| self.layers.mask(names));
+        Filter {
             moment: Moment::Written,
             own_body: filter.own_body,
             ignore: filter.ignore,
             layers,
             sensors: filter.sensors,
-            ..Sieve::SOLID
+            ..Filter::SOLID
         }
     }
 }

@@ -12,7 +12,7 @@ use super::mover::{Part, Role};
 use super::obstacles::Obstacle;
 use super::solver::{ContactRows, SolverBodies, SolverBody};
 use super::stepper::{MARGIN, Stepper};
-use crate::engine::Tag;
+use crate::engine::ColliderKey;
 use crate::engine::collide::{DPose3, DVec3, Patches, Reach, find_patches};
 use crate::engine::scenery::Meeting;
 
@@ -30,7 +30,7 @@ pub(super) struct Seat {
 
 /// What is known of a contact point besides its rows. The normal points from the first collider to the second.
 pub(super) struct Point {
-    tags: [Tag; 2],
+    keys: [ColliderKey; 2],
     pub seats: [usize; 2],
     at: DVec3,
     normal: DVec3,
@@ -63,9 +63,9 @@ impl Cluster<'_> {
     }
 
     /// Adds what each pair of colliders bore, in a leg that lasted this long.
-    pub fn record(&self, duration: f64, contacts: &mut BTreeMap<(Tag, Tag), FineContact>) {
+    pub fn record(&self, duration: f64, contacts: &mut BTreeMap<(ColliderKey, ColliderKey), FineContact>) {
         for point in &self.points {
-            let (impulse, [other, own]) = (point.blow + point.load * duration, point.tags);
+            let (impulse, [other, own]) = (point.blow + point.load * duration, point.keys);
             if impulse > 0.0 {
                 let (at, normal) = (point.at.as_vec3(), point.normal.as_vec3());
                 let found = FineContact {
@@ -170,7 +170,7 @@ impl<'w> Stepper<'w> {
             found.iter_mut().for_each(|patch| patch.reverse_into(&in_ground));
         }
         if obstacle.mover.is_none_or(|other| !self.movers[other].body.is_dynamic()) {
-            let (engine, ignored) = (&self.world.engine, &self.world.state.ignored);
+            let (engine, ignored) = (self.context.engine, self.context.settings.ignored);
             let (bodies, colliders) = (&engine.bodies, &engine.colliders);
             let meeting = Meeting { bodies, colliders, ignored, ground: ground.handle, mover: part.handle };
             let hides = |at, normal| engine.scenery.hides(&meeting, at, normal, || in_ground);
@@ -184,7 +184,7 @@ impl<'w> Stepper<'w> {
         if !self.movers[index].is_jointed || self.movers[index].island.is_none() {
             return;
         }
-        let engine = &self.world.engine;
+        let engine = self.context.engine;
         let mut joints: SmallVec<[_; 4]> = engine.joints.attached_joints(self.movers[index].handle).collect();
         joints.sort_unstable_by_key(|(.., joint)| joint.data.user_data);
         for (first, second, _, joint) in joints.into_iter().filter(|(.., joint)| joint.data.is_enabled()) {
@@ -211,7 +211,7 @@ impl Cluster<'_> {
     fn add_patches(&mut self, patches: &Patches, seats: [usize; 2], parts: [&Part; 2]) {
         let [first, second] = parts.map(|part| part.collider);
         let friction = (f64::from(first.friction()) * f64::from(second.friction())).sqrt();
-        let (tags, restitution) = (parts.map(|part| part.tag), first.restitution().max(second.restitution()).into());
+        let (keys, restitution) = (parts.map(|part| part.key), first.restitution().max(second.restitution()).into());
         for patch in patches {
             for point in &patch.points {
                 let (at, gap, normal) = (point.at, point.gap, patch.normal);
@@ -220,7 +220,7 @@ impl Cluster<'_> {
                 // What cannot be moved comes last, so that a crushed body stays out of it.
                 let place = if seats[0] == 0 { self.points.len() } else { 0 };
                 self.points
-                    .insert(place, Point { tags, seats, at, normal, gap, restitution, closing, blow: 0.0, load: 0.0 });
+                    .insert(place, Point { keys, seats, at, normal, gap, restitution, closing, blow: 0.0, load: 0.0 });
                 self.contacts.insert(place, rows);
             }
         }

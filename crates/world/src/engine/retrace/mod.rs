@@ -16,13 +16,13 @@ mod leg;
 mod link;
 mod mover;
 mod obstacles;
-mod passage;
 mod plan;
 mod review;
 mod solver;
 mod stepper;
 mod stride;
 
+use lunge_scene::Meta;
 use rapier3d::prelude::{RigidBody, RigidBodyHandle};
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
@@ -34,8 +34,8 @@ use self::stepper::Stepper;
 use self::stride::Stride;
 use super::collide::{DPose3, narrow, widen};
 use super::rotor::Rotor;
-use super::{Tag, pipeline};
-use crate::World;
+use super::{ColliderKey, Engine, StepSettings, owner_of, pipeline};
+use crate::EntityId;
 use crate::math::Vector;
 
 /// In radians: a steady turn of more than this in a step is turned exactly. Rapier's lags by its square.
@@ -44,8 +44,8 @@ const LAGGING_TURN: f32 = 0.03;
 /// What one collider bore from another in a step, where rapier did not solve it.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct FineContact {
-    pub own: Tag,
-    pub other: Tag,
+    pub own: ColliderKey,
+    pub other: ColliderKey,
     pub point: Vector,
     /// Towards `own`.
     pub normal: Vector,
@@ -76,14 +76,38 @@ struct Ending {
     motion: Motion,
 }
 
-impl World {
-    /// Call straight after rapier's step. Returns the sensors and solids that passed right through each other.
-    pub(crate) fn retrace(&mut self, moving: &[RigidBodyHandle]) -> Vec<[Tag; 2]> {
-        let hears_triggers =
-            !moving.is_empty() && self.state.listeners.values().any(|listener| listener.hears.triggers);
+/// A body's poses through a step, with straight lines between them.
+pub(crate) type Path = (RigidBodyHandle, SmallVec<[DPose3; 2]>);
+
+/// What the finer steps found.
+pub(crate) struct Corrections {
+    endings: Vec<Ending>,
+    retraced: Vec<EntityId>,
+    crowded: Vec<RigidBodyHandle>,
+    contacts: Vec<FineContact>,
+    /// How many bodies ran out of steps.
+    pub unfinished: u64,
+    /// Of the bodies that moved far enough to pass right through something, but for their last poses.
+    pub paths: Vec<Path>,
+}
+
+/// The engine straight after rapier's step.
+#[derive(Clone, Copy)]
+pub(crate) struct StepContext<'a> {
+    pub engine: &'a Engine,
+    pub settings: StepSettings<'a>,
+}
+
+impl StepContext<'_> {
+    fn dt(&self) -> f32 {
+        (1.0 / self.settings.meta.tick_rate) as f32
+    }
+
+    /// `strained` holds a body of each joint that rapier left past a limit.
+    pub fn retrace(&self, moving: &[RigidBodyHandle], strained: &[RigidBodyHandle], wants_paths: bool) -> Corrections {
         let (mut stepper, mut free, mut crowded) = (Stepper::new(self), Vec::new(), Vec::new());
-        let mut paths: Vec<(RigidBodyHandle, SmallVec<[DPose3; 2]>)> = Vec::new();
-        stepper.review_limits();
+        let mut paths: Vec<Path> = Vec::new();
+        stepper.review_limits(strained);
         for &handle in moving {
             let body = &self.engine.bodies[handle];
             let stride = Stride::of(self, handle, body);
@@ -92,7 +116,7 @@ impl World {
                 Verdict::Crowded => crowded.push(handle),
                 Verdict::Done => {}
             }
-            if hears_triggers && (stride.travel > 0.5 * stride.extent.thickness || stride.extent.radius == 0.0) {
+            if wants_paths && (stride.travel > 0.5 * stride.extent.thickness || stride.extent.radius == 0.0) {
                 paths.push((handle, smallvec![widen(&self.engine.tracks.of(handle).pose)]));
             }
         }
@@ -101,48 +125,37 @@ impl World {
         let free = free.into_iter().filter(|&handle| stepper.corners_of(handle).is_empty());
         let mut endings: Vec<_> =
             free.filter_map(|handle| self.turned_freely(handle, &self.engine.bodies[handle])).collect();
-        let (mut retraced, mut ran_out) = (Vec::new(), 0);
+        let (mut retraced, mut unfinished) = (Vec::new(), 0);
         for mover in stepper.movers.iter().filter(|mover| mover.role != Role::Follows) {
             endings.extend(self.ending_of(mover, stepper.dt));
-            retraced.extend((mover.role == Role::Retraced).then_some(mover.id));
-            ran_out += u64::from(mover.kept.is_some());
+            if mover.role == Role::Retraced {
+                retraced.push(mover.id);
+            }
+            unfinished += u64::from(mover.kept.is_some());
         }
         for (handle, corners) in &mut paths {
             corners.extend(stepper.corners_of(*handle).iter().copied());
         }
-        let contacts = std::mem::take(&mut stepper.contacts);
-        drop(stepper);
-
-        crowded.into_iter().for_each(|handle| self.engine.tracks.note_crowded(handle, self.state.steps));
+        let contacts = stepper.contacts.values().flat_map(|contact| [*contact, contact.reversed()]).collect();
         retraced.sort_unstable();
-        self.engine.retraced = retraced;
-        self.engine.fine_contacts.extend(contacts.values().flat_map(|contact| [*contact, contact.reversed()]));
-        self.engine.fine_contacts.sort_by_key(|contact| contact.own);
-        self.state.counters.clamped_travels += ran_out;
-        endings.iter().for_each(|ending| self.end_step_at(ending));
-        let mut passages = Vec::new();
-        for (handle, mut corners) in paths {
-            corners.push(widen(self.engine.bodies[handle].position()));
-            self.find_passages(handle, &corners, &mut passages);
-        }
-        passages
+        Corrections { endings, retraced, crowded, contacts, unfinished, paths }
     }
 
-    /// Whether [`World::retrace`] needs to look at an awake dynamic body.
+    /// Whether [`Self::retrace`] needs to look at an awake dynamic body.
     #[inline]
-    pub(crate) fn needs_review(&self, handle: RigidBodyHandle, body: &RigidBody) -> bool {
+    pub fn needs_review(&self, handle: RigidBodyHandle, body: &RigidBody) -> bool {
         let stride = Stride::of(self, handle, body);
         if body.is_ccd_enabled() {
-            return !stride.is_still() || !self.state.driven.is_empty();
+            return !stride.is_still() || self.settings.has_driven_bodies;
         }
-        let is_crowded = self.engine.tracks.of(handle).crowded_until > self.state.steps;
+        let is_crowded = self.engine.tracks.of(handle).crowded_until > self.settings.number;
         !(stride.is_still() || (is_crowded && stride.reach() < stride.leeway()))
     }
 
     /// Rapier's position and velocity, with an exact rotation if its own is not good enough.
     fn turned_freely(&self, handle: RigidBodyHandle, body: &RigidBody) -> Option<Ending> {
         let (track, rotor, dt) = (self.engine.tracks.of(handle), Rotor::of(body), self.dt());
-        let start = motion_at(body, &track.pose, track.motion(self.state.steps));
+        let start = motion_at(body, &track.pose, track.motion(self.settings.number));
         if Stride::of(self, handle, body).turn < LAGGING_TURN && !rotor.wobbles(start.rotation, start.spin) {
             return None;
         }
@@ -170,33 +183,51 @@ impl World {
         }
         Some(Ending { handle, motion })
     }
+}
 
-    fn end_step_at(&mut self, Ending { handle, motion }: &Ending) {
-        let (engine, parameters) = (&mut self.engine, pipeline::parameters(&self.state.meta));
-        let body = &mut engine.bodies[*handle];
+impl Engine {
+    /// Puts the finer steps' answers in place of rapier's. Returns the owners of the sleepers that they moved.
+    pub fn correct(&mut self, corrections: &mut Corrections, settings: StepSettings) -> Vec<EntityId> {
+        for &handle in &corrections.crowded {
+            self.tracks.note_crowded(handle, settings.number);
+        }
+        self.retraced = std::mem::take(&mut corrections.retraced);
+        self.fine_contacts.append(&mut corrections.contacts);
+        self.fine_contacts.sort_by_key(|contact| contact.own);
+        let mut woken = Vec::new();
+        for ending in &corrections.endings {
+            if self.end_step_at(ending, settings.meta) {
+                woken.push(owner_of(&self.bodies[ending.handle]));
+            }
+        }
+        woken
+    }
+
+    /// Returns whether that woke it.
+    fn end_step_at(&mut self, Ending { handle, motion }: &Ending, meta: &Meta) -> bool {
+        let parameters = pipeline::parameters(meta);
+        let body = &mut self.bodies[*handle];
         let motion = Motion { rotation: motion.rotation.normalize(), ..*motion };
         let pose = narrow(&motion.pose(body.mass_properties().local_mprops.local_com.as_dvec3()));
         let (velocity, spin) = (motion.velocity.as_vec3(), motion.spin.as_vec3());
         // Rapier's answer is at least finite.
         if !(pose.is_finite() && velocity.is_finite() && spin.is_finite()) {
-            return;
+            return false;
         }
         let was_asleep = body.is_sleeping();
         body.set_position(pose, was_asleep);
         body.set_linvel(velocity, false);
         body.set_angvel(spin, false);
         // Queries read these before the next step.
-        for &handle in engine.bodies[*handle].colliders() {
-            let collider = &mut engine.colliders[handle];
+        for &handle in self.bodies[*handle].colliders() {
+            let collider = &mut self.colliders[handle];
             collider.set_position(pose * collider.position_wrt_parent().copied().unwrap_or_default());
-            engine.broad_phase.set_aabb(
+            self.broad_phase.set_aabb(
                 &parameters,
                 handle,
-                collider.compute_broad_phase_aabb(&parameters, &engine.bodies),
+                collider.compute_broad_phase_aabb(&parameters, &self.bodies),
             );
         }
-        if was_asleep {
-            self.wake(super::owner_of(&self.engine.bodies[*handle]));
-        }
+        was_asleep
     }
 }

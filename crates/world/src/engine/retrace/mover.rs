@@ -3,13 +3,14 @@
 use rapier3d::prelude::{Collider, ColliderHandle, RigidBody, RigidBodyHandle};
 use smallvec::SmallVec;
 
+use super::StepContext;
 use super::leg::{Leg, Motion};
+use crate::EntityId;
 use crate::engine::collide::{DPose3, DVec3, Region, Solid, widen};
 use crate::engine::rotor::Rotor;
 use crate::engine::track::Extent;
-use crate::engine::{Tag, owner_of};
+use crate::engine::{ColliderKey, owner_of};
 use crate::math::{self, Pose, Vector};
-use crate::{EntityId, World};
 
 /// A spin about its axle moves no surface of a round body, and counts for this share of any other.
 const AXLE_SHARE: f64 = 0.4;
@@ -19,7 +20,7 @@ const AXLE_SHARE: f64 = 0.4;
 pub(super) struct Part<'w> {
     pub handle: ColliderHandle,
     pub collider: &'w Collider,
-    pub tag: Tag,
+    pub key: ColliderKey,
     pub solid: Solid<'w>,
     /// In its body, or in the world if that is static.
     pub pose: DPose3,
@@ -27,9 +28,9 @@ pub(super) struct Part<'w> {
 
 impl<'w> Part<'w> {
     pub fn new(handle: ColliderHandle, collider: &'w Collider, is_static: bool) -> Option<Self> {
-        let tag = Tag::of(collider).filter(|_| !collider.is_sensor() && collider.is_enabled())?;
+        let key = ColliderKey::of(collider).filter(|_| !collider.is_sensor() && collider.is_enabled())?;
         let pose = if is_static { collider.position() } else { collider.position_wrt_parent()? };
-        Some(Self { handle, collider, tag, solid: Solid::of(collider.shape()), pose: widen(pose) })
+        Some(Self { handle, collider, key, solid: Solid::of(collider.shape()), pose: widen(pose) })
     }
 }
 
@@ -89,19 +90,19 @@ pub(super) fn motion_at(body: &RigidBody, pose: &Pose, [velocity, spin]: [Vector
 
 /// What gravity and pushes do to a body, in m/s².
 #[inline]
-pub(super) fn acceleration_of(world: &World, body: &RigidBody) -> Vector {
+pub(super) fn acceleration_of(context: &StepContext, body: &RigidBody) -> Vector {
     let inverse_mass = body.mass_properties().effective_inv_mass;
-    let gravity = math::inward(world.state.meta.gravity) * body.gravity_scale();
+    let gravity = math::to_glam(context.settings.meta.gravity) * body.gravity_scale();
     body.user_force() * inverse_mass + Vector::select(inverse_mass.cmpgt(Vector::ZERO), gravity, Vector::ZERO)
 }
 
 impl<'w> Mover<'w> {
     /// A dynamic or kinematic body that goes evenly from where it began the step to where rapier left it.
-    pub fn following(world: &'w World, handle: RigidBodyHandle) -> Self {
-        let (body, track, dt) = (&world.engine.bodies[handle], world.engine.tracks.of(handle), world.dt());
-        let record = &world.state.bodies[owner_of(body)];
-        // A kinematic body that is not driven has no track for this step.
-        let stands = body.is_sleeping() || (body.is_kinematic() && record.drive == [Vector::ZERO; 2]);
+    pub fn following(context: &'w StepContext<'w>, handle: RigidBodyHandle) -> Self {
+        let (body, track, dt) = (&context.engine.bodies[handle], context.engine.tracks.of(handle), context.dt());
+        // A kinematic body that is not driven may have no track for this step.
+        let is_driven = track.is_of(context.settings.number) && track.pose != *body.position();
+        let stands = body.is_sleeping() || (body.is_kinematic() && !is_driven);
         let from = if stands { body.position() } else { &track.pose };
         let turn = math::turn_of(*body.rotation() * from.rotation.inverse());
         let mut start = motion_at(body, from, [Vector::ZERO, if stands { Vector::ZERO } else { turn / dt }]);
@@ -114,7 +115,7 @@ impl<'w> Mover<'w> {
             extent: track.extent,
             offset,
             is_bullet: body.is_dynamic() && body.is_ccd_enabled(),
-            is_jointed: record.joints > 0,
+            is_jointed: context.engine.joints.attached_joints(handle).next().is_some(),
             role: Role::Follows,
             island: None,
             parts: SmallVec::new(),
@@ -131,21 +132,21 @@ impl<'w> Mover<'w> {
         }
     }
 
-    pub fn find_parts(&mut self, world: &'w World) {
+    pub fn find_parts(&mut self, context: &'w StepContext<'w>) {
         if self.parts.is_empty() {
-            let part = |&handle: &ColliderHandle| Part::new(handle, &world.engine.colliders[handle], false);
+            let part = |&handle: &ColliderHandle| Part::new(handle, &context.engine.colliders[handle], false);
             self.parts.extend(self.body.colliders().iter().filter_map(part));
         }
     }
 
     /// Takes it over from rapier, at `start`. Unless what holds it up is stepped too, it must feel no forces.
-    pub fn take_over(&mut self, world: &'w World, role: Role, now: f64, start: Motion) {
-        self.find_parts(world);
+    pub fn take_over(&mut self, context: &'w StepContext<'w>, role: Role, now: f64, start: Motion) {
+        self.find_parts(context);
         self.role = role;
         self.rotor = Rotor::of(self.body);
         self.inverse_mass = self.body.mass_properties().effective_inv_mass.as_dvec3();
         if self.island.is_some() {
-            self.acceleration = acceleration_of(world, self.body).as_dvec3();
+            self.acceleration = acceleration_of(context, self.body).as_dvec3();
             self.torque = self.body.user_torque().as_dvec3();
         }
         self.leg = Leg::coasting(now, start);

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::mover::{Mover, Part};
 use super::stepper::Stepper;
-use crate::engine::Tag;
+use crate::engine::ColliderKey;
 use crate::engine::collide::{Convex, DPose3, DVec3, Region, Solid, Tolerance, cast, nearest, sweep, widen};
 
 /// In radians: the most that two shapes may turn against each other in one sweep.
@@ -30,7 +30,7 @@ pub(super) struct Clear {
 impl<'w> Stepper<'w> {
     /// The colliders in a region that a mover collides with, in the order of their tags.
     pub(super) fn obstacles(&mut self, index: usize, region: &Region) -> SmallVec<[Obstacle<'w>; 2]> {
-        let (engine, mover) = (&self.world.engine, &self.movers[index]);
+        let (engine, mover) = (self.context.engine, &self.movers[index]);
         let mut found: SmallVec<[ColliderHandle; 8]> =
             engine.scenery.near(region, &engine.colliders).map(|(_, handle)| handle).collect();
         let meets = region.test();
@@ -49,7 +49,7 @@ impl<'w> Stepper<'w> {
             let slots = tree.leaves(|node| meets(&node.aabb()));
             found.extend(slots.filter_map(|slot| Some(engine.colliders.get_unknown_gen(slot)?.1)));
         }
-        found.sort_unstable_by_key(|&handle| Tag::of(&engine.colliders[handle]));
+        found.sort_unstable_by_key(|&handle| ColliderKey::of(&engine.colliders[handle]));
         found.dedup();
 
         let (id, own, is_jointed) = (mover.id, mover.handle, mover.is_jointed);
@@ -58,7 +58,7 @@ impl<'w> Stepper<'w> {
             let body = collider.parent().filter(|&body| body != own && engine.bodies[body].is_enabled())?;
             let is_static = engine.bodies[body].is_fixed();
             let part = Part::new(handle, collider, is_static)?;
-            let passes = self.world.state.ignored.contains(&(id, part.tag.owner))
+            let passes = self.context.settings.ignored.contains(&(id, part.key.owner))
                 || (is_jointed
                     && engine.joints.joints_between(own, body).any(|(_, joint)| !joint.data.contacts_enabled));
             (!passes).then(|| Obstacle { part, mover: (!is_static).then(|| self.mover_for(body)) })
@@ -69,7 +69,7 @@ impl<'w> Stepper<'w> {
     /// A quick test that rapier's path goes through no scenery: a ball half as thick as each collider, at its
     /// middle, stays clear of all of it.
     pub(super) fn keeps_its_core_clear(&self, handle: RigidBodyHandle, body: &RigidBody) -> bool {
-        let engine = &self.world.engine;
+        let engine = self.context.engine;
         let track = engine.tracks.of(handle);
         let radius = f64::from(0.5 * track.extent.thickness);
         body.colliders().iter().map(|&own| &engine.colliders[own]).filter(|own| !own.is_sensor()).all(|own| {

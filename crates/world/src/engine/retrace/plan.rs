@@ -56,7 +56,7 @@ impl Cluster<'_> {
         let turning = if self.links.is_empty() { Turning::OnContacts } else { Turning::OnJoints };
         let leg = |&(seat, _): &(usize, &Mover)| {
             let (from, to) = (&unloaded[seat], &self.bodies[seat]);
-            let velocity = to.velocity.clamp_length_max(stepper.world.state.meta.max_speed.into());
+            let velocity = to.velocity.clamp_length_max(stepper.context.settings.meta.max_speed.into());
             Leg {
                 acceleration: (velocity - from.velocity) / time,
                 turning: turning((to.spin - from.spin) / time),
@@ -134,7 +134,7 @@ impl Cluster<'_> {
                 }
             }
         }
-        self.contacts.iter_mut().for_each(|rows| rows.reweigh(&self.bodies));
+        self.contacts.iter_mut().for_each(|rows| rows.update_inertia(&self.bodies));
         true
     }
 
@@ -176,7 +176,7 @@ impl Cluster<'_> {
         }
         for &(seat, mover) in members {
             let velocity = &mut self.bodies[seat].velocity;
-            *velocity = (*velocity - lead(mover)).clamp_length_max(stepper.world.state.meta.max_speed.into());
+            *velocity = (*velocity - lead(mover)).clamp_length_max(stepper.context.settings.meta.max_speed.into());
         }
         settled
     }
@@ -223,7 +223,7 @@ impl Cluster<'_> {
                 motion.pose(mover.offset)
             }));
         }
-        self.contacts.iter_mut().for_each(|rows| rows.reweigh(&self.bodies));
+        self.contacts.iter_mut().for_each(|rows| rows.update_inertia(&self.bodies));
         let mut rows = Vec::new();
         for link in &self.links {
             let halfway = Link { poses: [0, 1].map(|end| poses[link.bodies[end]].unwrap_or(link.poses[end])), ..*link };
@@ -235,7 +235,7 @@ impl Cluster<'_> {
 
 /// The rest of the step for a body that touches nothing, along the very path that rapier would take it.
 fn free_leg(stepper: &Stepper, mover: &Mover, now: f64, start: Motion) -> Leg {
-    let (meta, left) = (&stepper.world.state.meta, stepper.dt - now);
+    let (meta, left) = (&stepper.context.settings.meta, stepper.dt - now);
     let end_velocity = (start.velocity + mover.acceleration * left).clamp_length_max(meta.max_speed.into());
     let acceleration = (end_velocity - start.velocity) / left;
     Leg {

@@ -5,10 +5,10 @@
 
 use rapier3d::prelude::{ContactPair, ImpulseJoint, RigidBody, RigidBodyHandle};
 
+use super::StepContext;
 use super::mover::acceleration_of;
 use super::stepper::Stepper;
 use super::stride::Stride;
-use crate::World;
 
 /// In metres: how deep a step may take a body that is swept exactly.
 const GRAZE: f32 = 2e-3;
@@ -20,8 +20,6 @@ const SWING: f32 = 0.01;
 const BLOW: f32 = 0.25;
 /// In metres: a contact across a wider gap is a guess at what will be hit, and when.
 const GUESS: f32 = 2e-4;
-/// In radians or metres: how far past its limit a joint may end a step. Rapier's limits act only once they are passed.
-const OVERSHOOT: f32 = 0.01;
 /// In radians: a wheel on a joint that rolls less in a step sinks by under a millimetre.
 const SLOW_ROLL: f32 = 0.1;
 
@@ -34,9 +32,9 @@ pub(super) struct Pressure {
 }
 
 impl Pressure {
-    pub fn on(world: &World, body: &RigidBody) -> Option<Self> {
+    pub fn on(context: &StepContext, body: &RigidBody) -> Option<Self> {
         let pairs =
-            body.colliders().iter().flat_map(|&collider| world.engine.narrow_phase.contact_pairs_with(collider));
+            body.colliders().iter().flat_map(|&collider| context.engine.narrow_phase.contact_pairs_with(collider));
         let pressures = pairs.flat_map(ContactPair::solver_manifolds).filter_map(|manifold| {
             let gaps = manifold.points.iter().filter(|point| point.data.impulse > 0.0).map(|point| point.dist);
             Some(Self { gap: gaps.reduce(f32::min)?, bounces: manifold.data.restitution > 0.0 })
@@ -56,12 +54,11 @@ pub(super) enum Verdict {
 
 impl Stepper<'_> {
     /// Hands over the islands of the joints that ended past their limits.
-    pub(super) fn review_limits(&mut self) {
-        let world = self.world;
-        for body in world.bodies_past_limits(OVERSHOOT) {
-            let handle = world.state.bodies[body].handle;
+    pub(super) fn review_limits(&mut self, strained: &[RigidBodyHandle]) {
+        let context = self.context;
+        for &handle in strained {
             if !self.known_islands.has_given(handle)
-                && let Some(island) = self.known_islands.around_in_need(&world.engine, handle)
+                && let Some(island) = self.known_islands.around_in_need(context.engine, handle)
             {
                 self.retrace(&island);
                 let index = self.mover_for(handle);
@@ -72,22 +69,22 @@ impl Stepper<'_> {
 
     /// Hands a moving body, with its island, to the finer steps if it needs them.
     pub(super) fn review(&mut self, handle: RigidBodyHandle, stride: Stride) -> Verdict {
-        let (world, body) = (self.world, &self.world.engine.bodies[handle]);
+        let (context, body) = (self.context, &self.context.engine.bodies[handle]);
         if self.known_islands.has_given(handle) {
             return Verdict::Done;
         }
-        let was_crowded = world.engine.tracks.of(handle).crowded_until > world.state.steps;
-        let Some(island) = (!was_crowded).then(|| self.known_islands.around(&world.engine, handle)).flatten() else {
+        let was_crowded = context.engine.tracks.of(handle).crowded_until > context.settings.number;
+        let Some(island) = (!was_crowded).then(|| self.known_islands.around(context.engine, handle)).flatten() else {
             if let Some((index, time)) = self.guard(handle, stride) {
                 self.divert_at(index, time);
             }
             return if was_crowded { Verdict::Done } else { Verdict::Crowded };
         };
-        let is_jointed = island.iter().any(|&member| world.engine.joints.attached_joints(member).next().is_some());
-        let is_free = island.len() == 1 && !is_jointed && Pressure::on(world, body).is_none();
+        let is_jointed = island.iter().any(|&member| context.engine.joints.attached_joints(member).next().is_some());
+        let is_free = island.len() == 1 && !is_jointed && Pressure::on(context, body).is_none();
         let is_in_doubt = match (is_free, is_jointed) {
             (true, _) => self.may_have_hit(handle, stride),
-            (_, true) => swings_freely(world, &island) || island.iter().any(|&member| self.may_have_strayed(member)),
+            (_, true) => swings_freely(context, &island) || island.iter().any(|&member| self.may_have_strayed(member)),
             _ => island.iter().any(|&member| self.may_have_slipped(member, &island)),
         };
         if is_in_doubt {
@@ -98,12 +95,12 @@ impl Stepper<'_> {
 
     /// For a body in flight.
     fn may_have_hit(&mut self, handle: RigidBodyHandle, stride: Stride) -> bool {
-        let (engine, body) = (&self.world.engine, &self.world.engine.bodies[handle]);
+        let (engine, body) = (self.context.engine, &self.context.engine.bodies[handle]);
         if body.is_ccd_enabled() || stride.is_slow() {
             return body.is_ccd_enabled() && stride.extent.radius > 0.0;
         }
         let start = engine.tracks.of(handle).pose * body.mass_properties().local_mprops.local_com;
-        let bow = acceleration_of(self.world, body).length() * self.world.dt().powi(2) / 8.0;
+        let bow = acceleration_of(self.context, body).length() * self.context.dt().powi(2) / 8.0;
         let path = [start, body.center_of_mass()].map(|center| center.as_dvec3());
         engine.scenery.lies_along(path, (stride.extent.radius + bow).into(), &engine.colliders)
             && (stride.is_steady() || stride.is_swift() || self.guard(handle, stride).is_some())
@@ -111,17 +108,17 @@ impl Stepper<'_> {
 
     /// For a body that touches something, in a small island with no joints.
     fn may_have_slipped(&mut self, handle: RigidBodyHandle, island: &[RigidBodyHandle]) -> bool {
-        let (world, body) = (self.world, &self.world.engine.bodies[handle]);
-        let stride = Stride::of(world, handle, body);
+        let (context, body) = (self.context, &self.context.engine.bodies[handle]);
+        let stride = Stride::of(context, handle, body);
         if stride.tilts_fast() || (body.is_ccd_enabled() && !stride.is_slow()) {
             return true;
         }
-        if let Some(pressure) = Pressure::on(world, body) {
-            let [velocity, _] = world.engine.tracks.of(handle).motion(world.state.steps);
+        if let Some(pressure) = Pressure::on(context, body) {
+            let [velocity, _] = context.engine.tracks.of(handle).motion(context.settings.number);
             let was_struck =
-                body.linvel().distance(velocity) > acceleration_of(world, body).length() * world.dt() + BLOW;
+                body.linvel().distance(velocity) > acceleration_of(context, body).length() * context.dt() + BLOW;
             let is_steady =
-                |&member: &RigidBodyHandle| Stride::of(world, member, &world.engine.bodies[member]).is_steady();
+                |&member: &RigidBodyHandle| Stride::of(context, member, &context.engine.bodies[member]).is_steady();
             // Among bodies that already tumble, a slightly wrong hit does not show.
             let shows = pressure.bounces || stride.is_swift() || island.iter().all(is_steady);
             let is_hit = (was_struck || pressure.gap > GUESS) && shows;
@@ -134,13 +131,13 @@ impl Stepper<'_> {
 
     /// For a body of a small island with joints.
     fn may_have_strayed(&mut self, handle: RigidBodyHandle) -> bool {
-        let stride = Stride::of(self.world, handle, &self.world.engine.bodies[handle]);
+        let stride = Stride::of(self.context, handle, &self.context.engine.bodies[handle]);
         stride.turn > JOINT_TURN || (stride.turn > SLOW_ROLL && stride.rolls()) || self.is_breaching(handle, stride)
     }
 
     /// Whether rapier's path takes a body of a small island too far into something.
     fn is_breaching(&mut self, handle: RigidBodyHandle, stride: Stride) -> bool {
-        let is_bullet = self.world.engine.bodies[handle].is_ccd_enabled();
+        let is_bullet = self.context.engine.bodies[handle].is_ccd_enabled();
         if is_bullet || (!stride.is_slow() && (stride.is_swift() || stride.extent.bounces)) {
             let index = self.mover_for(handle);
             return self.breach(index, GRAZE.min(0.25 * stride.extent.thickness).max(GUESS).into()).is_some();
@@ -150,7 +147,7 @@ impl Stepper<'_> {
 
     /// The last guard: the mover and the time at which rapier's path is about to take it through something.
     fn guard(&mut self, handle: RigidBodyHandle, stride: Stride) -> Option<(usize, f64)> {
-        let (body, graze) = (&self.world.engine.bodies[handle], stride.leeway());
+        let (body, graze) = (&self.context.engine.bodies[handle], stride.leeway());
         let is_exposed = stride.is_swift() || body.is_ccd_enabled();
         if !is_exposed && (stride.reach() < graze || self.keeps_its_core_clear(handle, body)) {
             return None;
@@ -162,17 +159,17 @@ impl Stepper<'_> {
 
 /// Whether it is a pendulum of one or two bodies, which nothing drives or touches. Rapier's joints would
 /// drain its energy by the square of its turn in each substep.
-fn swings_freely(world: &World, island: &[RigidBodyHandle]) -> bool {
-    let bodies = || island.iter().map(|&handle| (handle, &world.engine.bodies[handle]));
+fn swings_freely(context: &StepContext, island: &[RigidBodyHandle]) -> bool {
+    let bodies = || island.iter().map(|&handle| (handle, &context.engine.bodies[handle]));
     let joints =
-        || island.iter().flat_map(|&handle| world.engine.joints.attached_joints(handle)).map(|(.., joint)| joint);
+        || island.iter().flat_map(|&handle| context.engine.joints.attached_joints(handle)).map(|(.., joint)| joint);
     let swings = |(handle, body)| {
-        let stride = Stride::of(world, handle, body);
+        let stride = Stride::of(context, handle, body);
         let swings_on = |rope: &ImpulseJoint| stride.travel > SWING * rope.data.limits[0].max;
         stride.turn > SWING || joints().filter(|joint| !joint.data.coupled_axes.is_empty()).any(swings_on)
     };
     island.len() <= 2
         && joints().all(|joint| joint.data.motor_axes.is_empty())
         && bodies().any(swings)
-        && bodies().all(|(_, body)| Pressure::on(world, body).is_none())
+        && bodies().all(|(_, body)| Pressure::on(context, body).is_none())
 }

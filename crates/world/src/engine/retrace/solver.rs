@@ -44,7 +44,7 @@ pub(super) struct Row {
     pub turn: [DVec3; 2],
     pub response: [DVec3; 2],
     /// The speed that a unit impulse gives.
-    pub give: f64,
+    pub mobility: f64,
     pub target: f64,
     /// Speed that it lets through for each unit of impulse, as a spring does.
     pub softness: f64,
@@ -58,8 +58,9 @@ impl Row {
     fn new(all: &[SolverBody], bodies: [usize; 2], push: DVec3, turn: [DVec3; 2]) -> Self {
         let response = [0, 1].map(|side| all[bodies[side]].inverse_inertia * turn[side]);
         let bounds = [f64::NEG_INFINITY, f64::INFINITY];
-        let row = Self { bodies, push, turn, response, give: 0.0, target: 0.0, softness: 0.0, bounds, impulse: 0.0 };
-        Self { give: row.coupling(&row, all), ..row }
+        let row =
+            Self { bodies, push, turn, response, mobility: 0.0, target: 0.0, softness: 0.0, bounds, impulse: 0.0 };
+        Self { mobility: row.coupling(&row, all), ..row }
     }
 
     /// Along a unit direction, at a point on each body.
@@ -87,14 +88,14 @@ impl Row {
 
     /// Makes it act as if `lock` always held, so that one joint's rows are solved in one pass.
     pub fn respect(&mut self, lock: &Row, all: &[SolverBody]) {
-        if lock.give > 0.0 {
-            let share = self.coupling(lock, all) / lock.give;
+        if lock.mobility > 0.0 {
+            let share = self.coupling(lock, all) / lock.mobility;
             let turn = [0, 1].map(|side| self.turn[side] - lock.turn[side] * share);
             let rest = Self::new(all, self.bodies, self.push - lock.push * share, turn);
             // What locked axes leave of it may be only rounding.
-            let give = if rest.give > 1e-12 * self.give { rest.give } else { 0.0 };
+            let mobility = if rest.mobility > 1e-12 * self.mobility { rest.mobility } else { 0.0 };
             let Self { target, softness, bounds, .. } = *self;
-            *self = Self { give, target: target - lock.target * share, softness, bounds, ..rest };
+            *self = Self { mobility, target: target - lock.target * share, softness, bounds, ..rest };
         }
     }
 
@@ -113,16 +114,16 @@ impl Row {
             body.velocity += body.inverse_mass * self.push * change;
             body.spin += self.response[side] * change;
         }
-        change.abs() * self.give
+        change.abs() * self.mobility
     }
 
     #[inline]
     fn solve(&mut self, all: &mut [SolverBody]) -> f64 {
-        if self.give <= 0.0 {
+        if self.mobility <= 0.0 {
             return 0.0;
         }
         let short = self.target - self.speed(all) - self.softness * self.impulse;
-        let impulse = self.impulse + short / (self.give + self.softness);
+        let impulse = self.impulse + short / (self.mobility + self.softness);
         self.set_impulse(impulse.max(self.bounds[0]).min(self.bounds[1]), all)
     }
 }
@@ -144,10 +145,10 @@ impl ContactRows {
     }
 
     /// Call when the bodies' inertias have turned.
-    pub fn reweigh(&mut self, all: &[SolverBody]) {
+    pub fn update_inertia(&mut self, all: &[SolverBody]) {
         for row in self.tangents.iter_mut().chain([&mut self.normal]) {
-            let Row { response, give, .. } = Row::new(all, row.bodies, row.push, row.turn);
-            (row.response, row.give) = (response, give);
+            let Row { response, mobility, .. } = Row::new(all, row.bodies, row.push, row.turn);
+            (row.response, row.mobility) = (response, mobility);
         }
         self.coupling = self.tangents[0].coupling(&self.tangents[1], all);
     }
@@ -165,13 +166,13 @@ impl ContactRows {
             return 0.0;
         }
         let (slip, given) = (glamx::DVec2::new(u.speed(all), v.speed(all)), glamx::DVec2::new(u.impulse, v.impulse));
-        let gives = glamx::DMat2::from_cols_array(&[u.give, self.coupling, self.coupling, v.give]);
-        let is_solvable = gives.determinant() > 1e-9 * u.give * v.give;
+        let mobilities = glamx::DMat2::from_cols_array(&[u.mobility, self.coupling, self.coupling, v.mobility]);
+        let is_solvable = mobilities.determinant() > 1e-9 * u.mobility * v.mobility;
         let sticking =
-            is_solvable.then(|| given - gives.inverse() * slip).filter(|to| to.length_squared() <= limit * limit);
+            is_solvable.then(|| given - mobilities.inverse() * slip).filter(|to| to.length_squared() <= limit * limit);
         // One step size both ways, so that sliding friction ends up opposite to the slip.
-        let most_give = (u.give.max(v.give) + self.coupling.abs()).max(f64::MIN_POSITIVE);
-        let impulse = sticking.unwrap_or_else(|| (given - slip / most_give).clamp_length_max(limit));
+        let most_mobility = (u.mobility.max(v.mobility) + self.coupling.abs()).max(f64::MIN_POSITIVE);
+        let impulse = sticking.unwrap_or_else(|| (given - slip / most_mobility).clamp_length_max(limit));
         u.set_impulse(impulse.x, all).max(v.set_impulse(impulse.y, all))
     }
 }
@@ -230,7 +231,7 @@ impl Momentum {
             let before = row.impulse;
             largest = largest.max(row.solve(all));
             *change = row.impulse - before;
-            size += *change * *change * row.give;
+            size += *change * *change * row.mobility;
         }
         self.sizes = [size, self.sizes[0]];
         largest

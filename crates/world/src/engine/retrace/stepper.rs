@@ -12,14 +12,15 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::FineContact;
+use super::StepContext;
 use super::island::Islands;
 use super::leg::{Leg, Motion};
 use super::mover::{Mover, Role, motion_at};
 use super::obstacles::leg_bounds;
-use crate::engine::Tag;
+use crate::EntityId;
+use crate::engine::ColliderKey;
 use crate::engine::collide::{DPose3, DVec3, Tolerance};
-use crate::engine::scenery::file_leaves;
-use crate::{EntityId, World};
+use crate::engine::scenery::upsert_leaves;
 
 /// For one body in one tick. Past this it waits where it is for the next tick, and that is counted.
 pub(super) const MOST_STEPS: u32 = 1024;
@@ -35,7 +36,7 @@ pub(super) const MARGIN: f64 = 2e-4;
 const GRAZE: f64 = 0.01;
 
 pub(super) struct Stepper<'w> {
-    pub world: &'w World,
+    pub context: &'w StepContext<'w>,
     pub dt: f64,
     pub movers: Vec<Mover<'w>>,
     mover_of: FxHashMap<RigidBodyHandle, usize>,
@@ -48,16 +49,16 @@ pub(super) struct Stepper<'w> {
     queue: BinaryHeap<Reverse<(u64, EntityId, usize)>>,
     /// One mover of each island that rapier left past a limit.
     pub strained: Vec<usize>,
-    pub contacts: BTreeMap<(Tag, Tag), FineContact>,
+    pub contacts: BTreeMap<(ColliderKey, ColliderKey), FineContact>,
 }
 
 impl<'w> Stepper<'w> {
-    pub fn new(world: &'w World) -> Self {
+    pub fn new(context: &'w StepContext<'w>) -> Self {
         // Movers are large, and about as many as in the last step.
-        let expected = world.engine.retraced.len() * 5 / 4;
+        let expected = context.engine.retraced.len() * 5 / 4;
         Self {
-            world,
-            dt: world.dt().into(),
+            context,
+            dt: context.dt().into(),
             movers: Vec::with_capacity(expected),
             mover_of: FxHashMap::with_capacity_and_hasher(expected, Default::default()),
             known_islands: Islands::default(),
@@ -71,14 +72,14 @@ impl<'w> Stepper<'w> {
 
     pub fn mover_for(&mut self, handle: RigidBodyHandle) -> usize {
         *self.mover_of.entry(handle).or_insert_with(|| {
-            self.movers.push(Mover::following(self.world, handle));
+            self.movers.push(Mover::following(self.context, handle));
             self.movers.len() - 1
         })
     }
 
     /// How much faster than its velocity a free body travels in rapier, whose substeps move at the velocity that they end with.
     pub fn lead(&self, acceleration: DVec3) -> DVec3 {
-        acceleration * (0.5 * self.dt / self.world.state.meta.substeps as f64)
+        acceleration * (0.5 * self.dt / self.context.settings.meta.substeps as f64)
     }
 
     /// The poses at which a body's legs began, if it was stepped here.
@@ -105,9 +106,9 @@ impl<'w> Stepper<'w> {
     pub fn retrace(&mut self, island: &[RigidBodyHandle]) {
         for index in self.form_island(island) {
             let mover = &mut self.movers[index];
-            let track = self.world.engine.tracks.of(mover.handle);
-            let start = motion_at(mover.body, &track.pose, track.motion(self.world.state.steps));
-            mover.take_over(self.world, Role::Retraced, 0.0, start);
+            let track = self.context.engine.tracks.of(mover.handle);
+            let start = motion_at(mover.body, &track.pose, track.motion(self.context.settings.number));
+            mover.take_over(self.context, Role::Retraced, 0.0, start);
             self.schedule(index, 0.0);
         }
     }
@@ -121,7 +122,7 @@ impl<'w> Stepper<'w> {
 
     /// Takes over a body that follows rapier's path, with its island if that is small.
     pub fn divert(&mut self, first: usize, now: f64) {
-        let island = self.known_islands.around(&self.world.engine, self.movers[first].handle);
+        let island = self.known_islands.around(self.context.engine, self.movers[first].handle);
         for index in island.map_or(SmallVec::from_elem(first, 1), |island| self.form_island(&island)) {
             let mover = &mut self.movers[index];
             let mut start = mover.at(now);
@@ -129,14 +130,14 @@ impl<'w> Stepper<'w> {
             if !mover.is_jointed || mover.island.is_none() {
                 (start.velocity, start.spin) = (mover.body.linvel().as_dvec3(), mover.body.angvel().as_dvec3());
             }
-            mover.take_over(self.world, Role::Diverted, now, start);
+            mover.take_over(self.context, Role::Diverted, now, start);
             self.schedule(index, now);
         }
     }
 
     /// When a body, on rapier's path, first goes deeper into something than `graze` metres.
     pub fn breach(&mut self, index: usize, graze: f64) -> Option<f64> {
-        self.movers[index].find_parts(self.world);
+        self.movers[index].find_parts(self.context);
         let mut from = 0.0;
         // The path turns by half a turn at most, so this ends soon.
         while from < self.dt {
@@ -155,7 +156,7 @@ impl<'w> Stepper<'w> {
             let stepped = self.movers.iter().enumerate().filter(|(_, mover)| is_stepped(mover));
             let leaves: Vec<_> =
                 stepped.map(|(index, mover)| (index as u32, leg_bounds(mover, 0.0, self.dt))).collect();
-            file_leaves(self.legs.insert(Bvh::new()), leaves);
+            upsert_leaves(self.legs.insert(Bvh::new()), leaves);
         }
         while let Some(Reverse((time, _, index))) = self.queue.pop() {
             let now = f64::from_bits(time);

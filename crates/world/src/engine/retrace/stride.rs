@@ -2,7 +2,7 @@
 
 use rapier3d::prelude::{RigidBody, RigidBodyHandle};
 
-use crate::World;
+use super::StepContext;
 use crate::engine::track::Extent;
 use crate::math::Vector;
 
@@ -33,9 +33,9 @@ pub(super) struct Stride {
 
 impl Stride {
     #[inline]
-    pub fn of(world: &World, handle: RigidBodyHandle, body: &RigidBody) -> Self {
-        let (track, dt) = (world.engine.tracks.of(handle), world.dt());
-        let ([velocity, spin], extent) = (track.motion(world.state.steps), track.extent);
+    pub fn of(context: &StepContext, handle: RigidBodyHandle, body: &RigidBody) -> Self {
+        let (track, dt) = (context.engine.tracks.of(handle), context.dt());
+        let ([velocity, spin], extent) = (track.motion(context.settings.number), track.extent);
         let speed_squared = velocity.length_squared().max(body.linvel().length_squared());
         let spins = [(spin, track.pose.rotation), (body.angvel(), *body.rotation())];
         let [first_tilt, last_tilt] = spins.map(|(spin, rotation)| match extent.axle {

@@ -1,0 +1,129 @@
+//! Value paths such as `car/frontLeft.wheel.load`: an entity, and then whatever Lua could read of it.
+
+use lunge_luau::{Kind, Lua};
+use lunge_scene::{Node, Value, did_you_mean};
+
+use super::{Call, Class, IntoLua, dispatch};
+use crate::checks::{Readings, Subject};
+use crate::runtime::Runtime;
+use crate::scripts::Hook;
+use crate::{Checks, EntityId, Error, ErrorCode, Result, Vec3, World};
+
+fn nothing(path: &str, why: impl std::fmt::Display) -> Error {
+    Error::new(ErrorCode::Range, format!("`{path}` names nothing: {why}"))
+}
+
+fn read_due(runtime: &mut Runtime, lua: Lua, is_end: bool) -> Readings {
+    let due = runtime.state.checks.due(runtime.state.tick, is_end);
+    due.into_iter().map(|(number, path, subject)| (number, value_at(runtime, lua, &path, subject))).collect()
+}
+
+/// Call at the end of each tick.
+pub fn watch_expectations(runtime: &mut Runtime, lua: Lua) {
+    runtime.state.checks.find_subjects(|path| subject_of(&runtime.world, path));
+    let readings = read_due(runtime, lua, false);
+    runtime.state.checks.watch(runtime.state.tick, readings, &mut runtime.outbox);
+}
+
+/// The verdict on every check, if the run ended now.
+pub fn verdict(runtime: &mut Runtime, lua: Lua) -> Checks {
+    let readings = read_due(runtime, lua, true);
+    let tests = runtime.state.tasks.waiting().filter(|(_, hook)| *hook == Hook::Test);
+    let unfinished = tests.map(|(id, _)| runtime.unfinished_test(id, "it was still waiting at the last tick"));
+    runtime.state.checks.verdict(runtime.state.tick, readings, unfinished.collect(), &runtime.limits)
+}
+
+/// Names may hold dots, so the longest one that exists wins.
+fn subject_of(world: &World, path: &str) -> Option<Subject> {
+    let ends = path.match_indices('.').map(|(at, _)| at).take(64).chain([path.len()]);
+    ends.filter_map(|end| Some((world.find(&path[..end])?, end))).last()
+}
+
+/// `known` stands in for an entity that has since been destroyed.
+pub fn value_at(runtime: &mut Runtime, lua: Lua, path: &str, known: Option<Subject>) -> Result<Node> {
+    let top = lua.top();
+    let value = push_path(runtime, lua, path, known).map(|()| crate::value::view_node(lua, lua.top(), &runtime.limits));
+    lua.truncate(top);
+    value
+}
+
+fn push_path(runtime: &mut Runtime, lua: Lua, path: &str, known: Option<Subject>) -> Result<()> {
+    let keys = match (subject_of(&runtime.world, path).or(known), path.strip_prefix("perf.")) {
+        (_, Some(keys))
+            if ["ticks", "entities", "unwired", "clamped", "extraSubsteps", "msPerTick"]
+                .iter()
+                .any(|key| keys.starts_with(key))
+                || runtime.world.find("perf").is_none() =>
+        {
+            lunge_scene::to_node(&runtime.perf())?.into_lua(lua);
+            keys
+        }
+        (Some((id, end)), _) => {
+            id.into_lua(lua);
+            path.get(end..).unwrap_or_default()
+        }
+        (None, _) => {
+            let (name, paths) = (
+                path.split('.').next().unwrap_or(path),
+                runtime.world.entities().take(500).map(|entity| entity.path()).collect::<Vec<_>>(),
+            );
+            let hint =
+                did_you_mean(name, paths.iter().map(String::as_str)).map(|near| format!("; did you mean `{near}`?"));
+            return Err(nothing(path, format!("there is no entity `{name}`{}", hint.unwrap_or_default())));
+        }
+    };
+    let at = lua.top();
+    for key in keys.split(['.', '[', ']']).filter(|key| !key.is_empty()) {
+        push_key(runtime, lua, at, key).map_err(|error| nothing(path, error.message()))?;
+        lua.keep_last_at(at);
+        if lua.kind(at) == Kind::Nil {
+            return Err(nothing(path, format!("`{key}` is nil")));
+        }
+    }
+    Ok(())
+}
+
+/// Pushes what `key` names in the value at `at`.
+fn push_key(runtime: &mut Runtime, lua: Lua, at: i32, key: &str) -> Result<()> {
+    let part = ["x", "y", "z", "w"]
+        .iter()
+        .position(|name| *name == key)
+        .or(key.parse::<usize>().ok().and_then(|number| number.checked_sub(1)));
+    if let Some((kind, id)) = lua.handle(at) {
+        let id = EntityId::from_raw(id);
+        let field = |class: usize| dispatch::member_named(class, key).filter(|member| member.is_field);
+        // An entity answers for its body too, as it does in `--json`.
+        let of_body = || {
+            field(Class::Body as usize)
+                .filter(|_| kind == Class::Entity as u8)
+                .zip(runtime.world.entity(id)?.body_owner())
+        };
+        match field(kind.into()).map(|member| (member, id)).or_else(of_body) {
+            Some((member, id)) => (member.run)(&mut Call { runtime, lua, id })?,
+            None if key == "path" => runtime.world.entity_path(id).into_lua(lua),
+            None => return Err(dispatch::unknown(kind.into(), key)),
+        }
+    } else if let Some(vector) = lua.vector(at) {
+        let length = || matches!(key, "length" | "magnitude").then(|| Vec3::from(vector).norm());
+        part.and_then(|part| vector.get(part).copied())
+            .or_else(length)
+            .ok_or_else(|| dispatch::unknown(Class::Vector as usize, key))?
+            .into_lua(lua);
+    } else if let Some(quat) = lua.quat(at) {
+        part.and_then(|part| quat.get(part).copied())
+            .ok_or_else(|| dispatch::unknown(Class::Quat as usize, key))?
+            .into_lua(lua);
+    } else if lua.kind(at) != Kind::Table {
+        return Err(Error::new(ErrorCode::Type, format!("a {:?} has no `{key}`", lua.kind(at)).to_lowercase()));
+    } else if lua.kind(lua.push_field(at, key)) == Kind::Nil {
+        match key.parse::<f64>() {
+            Ok(number) => {
+                Node::from(Value::Number(number)).into_lua(lua);
+                lua.swap_key_for_value(at);
+            }
+            Err(_) if matches!(key, "length" | "count") => lua.length(at).into_lua(lua),
+            Err(_) => {}
+        }
+    }
+    Ok(())
+}

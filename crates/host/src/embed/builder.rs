@@ -1,0 +1,300 @@
+//! Setting a host up, and loading a scene into it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use lunge_luau::{Allowances, Vm};
+use lunge_scene::{Node, Override, Reader, SceneDesc, Value, parse_json, resolve_path, to_node};
+use lunge_world::Simulation;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::api::Api;
+use crate::api::value_path::watch_expectations;
+use crate::checks::Checker;
+use crate::errors::{abort_error, exception};
+use crate::output::Outbox;
+use crate::runtime::host_functions::{self, HostFunction, Scope};
+use crate::runtime::{Clock, Runtime, State};
+use crate::schedule::inputs::Inputs;
+use crate::scripts::Scripts;
+use crate::tools::is_script_file;
+use crate::{DiskFiles, Error, ErrorCode, Files, Host, Limits, Problem, Result};
+
+/// What a scene given as text or as a value is called in messages. Its paths are relative to the root.
+const UNNAMED: &str = "scene.json";
+
+/// The settings of a [`Host`]. One builder can load any number of hosts.
+///
+/// ```
+/// let mut limits = lunge_host::Limits::default();
+/// limits.memory = 64 << 20;
+/// let host = lunge_host::Host::builder().limits(limits).seed(7).load_str(r#"{ "meta": { "tickRate": 50 } }"#)?;
+/// assert_eq!(host.dt(), 0.02);
+/// # Ok::<(), lunge_host::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Builder {
+    files: Option<Arc<dyn Files>>,
+    root: Option<PathBuf>,
+    limits: Limits,
+    threads: usize,
+    native_code: bool,
+    profile: bool,
+    record_pushes: bool,
+    overrides: Vec<(String, Result<Node, Problem>)>,
+    functions: BTreeMap<String, HostFunction>,
+    modules: BTreeMap<String, String>,
+}
+
+impl std::fmt::Debug for Builder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Builder").field("limits", &self.limits).field("threads", &self.threads).finish_non_exhaustive()
+    }
+}
+
+/// Where a scene is: its files, the folder that those are on disk, and its path among them.
+struct Location(Arc<dyn Files>, Option<PathBuf>, String);
+
+fn refused(problems: Vec<Problem>) -> Error {
+    Error::from_problems(ErrorCode::InvalidScene, problems)
+}
+
+impl Builder {
+    pub(crate) fn new() -> Self {
+        let (overrides, functions, modules) = Default::default();
+        Self {
+            files: None,
+            root: None,
+            limits: Limits::default(),
+            threads: 1,
+            native_code: true,
+            profile: false,
+            record_pushes: false,
+            overrides,
+            functions,
+            modules,
+        }
+    }
+
+    /// Where scenes, scripts and meshes come from. Without it, from disk.
+    ///
+    /// It takes the place of [`Builder::root`], and the host then has no [`Host::root`] for the viewer to watch.
+    pub fn files(self, files: impl Files + 'static) -> Self {
+        Self { files: Some(Arc::new(files)), ..self }
+    }
+
+    /// The project root on disk, which scripts cannot read outside of. Without it: for a scene file,
+    /// the nearest folder upwards that holds `.luaurc` or `.git`, else the folder above the scene's;
+    /// for any other scene, the current folder.
+    pub fn root(self, root: impl Into<PathBuf>) -> Self {
+        Self { root: Some(root.into()), ..self }
+    }
+
+    /// What scenes and scripts may ask for.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Threads for the physics step; 1 at first. More need the `parallel` feature, and change no result.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Whether scripts are compiled to machine code where that is possible; on at first.
+    pub fn native_code(self, native_code: bool) -> Self {
+        Self { native_code, ..self }
+    }
+
+    /// Whether [`Host::perf`] has time for each script. It costs two clock readings a hook.
+    pub fn profile(self, profile: bool) -> Self {
+        Self { profile, ..self }
+    }
+
+    /// Whether [`Host::drain_pushes`] has anything to give.
+    pub fn record_pushes(self, record_pushes: bool) -> Self {
+        Self { record_pushes, ..self }
+    }
+
+    /// Overrides the scene's `meta.seed`.
+    pub fn seed(self, seed: u64) -> Self {
+        self.set("meta.seed", seed.to_string())
+    }
+
+    /// Overrides one value of the scene as it is read, such as `drone.props.gain` or `meta.tickRate`.
+    pub fn set(mut self, path: &str, value: impl Serialize) -> Self {
+        self.overrides.push((path.into(), to_node(&value)));
+        self
+    }
+
+    /// Gives scripts a function. A name such as `game.score` puts it in a table.
+    ///
+    /// Its arguments arrive as a tuple. Entities, vectors and rotations go both ways as [`EntityId`](crate::EntityId),
+    /// [`Vec3`](crate::Vec3) and [`Quat`](crate::Quat). An error or a panic becomes an error in the script.
+    ///
+    /// ```
+    /// use lunge_host::{EntityId, Host, Scope, Space, Vec3};
+    ///
+    /// let builder = Host::builder().function("game.kick", |scope: &mut Scope, (target, impulse): (EntityId, Vec3)| {
+    ///     let mut body = scope.world_mut().body(target);
+    ///     body.apply_impulse(impulse, None, Space::World)?;
+    ///     Ok(body.velocity())
+    /// });
+    /// ```
+    pub fn function<A: DeserializeOwned, R: Serialize>(
+        mut self,
+        name: &str,
+        function: impl Fn(&mut Scope, A) -> Result<R> + Send + Sync + 'static,
+    ) -> Self {
+        self.functions.insert(name.into(), host_functions::wrap(function));
+        self
+    }
+
+    /// Gives scripts a Luau module, which they load with `require(name)`.
+    pub fn module(mut self, name: &str, source: &str) -> Self {
+        self.modules.insert(name.into(), source.into());
+        self
+    }
+
+    /// Loads a scene file and runs tick 0. A refusal is `scene.invalid`, with every problem found.
+    pub fn load(&self, scene: impl AsRef<Path>) -> Result<Host> {
+        self.start(self.locate(Some(scene.as_ref()))?, |reader, path| reader.json_file(path))
+    }
+
+    /// As [`Builder::load`], from a scene's text.
+    pub fn load_str(&self, scene: &str) -> Result<Host> {
+        self.start(self.locate(None)?, |_, path| {
+            parse_json(path, scene.trim_start_matches('\u{FEFF}').into(), &self.limits)
+        })
+    }
+
+    /// As [`Builder::load`], from anything that serialises as a scene does, such as [`json!`](crate::json).
+    pub fn load_description(&self, scene: &impl Serialize) -> Result<Host> {
+        self.start(self.locate(None)?, |_, _| to_node(scene))
+    }
+
+    /// Every problem in a scene and its scripts, or in a lone `.lua` or `.luau` file. No hook runs.
+    pub fn check(&self, file: impl AsRef<Path>) -> Vec<Problem> {
+        let is_script = is_script_file(file.as_ref());
+        let checked = self.locate(Some(file.as_ref())).and_then(|location| {
+            let path = location.2.clone();
+            let empty = || Ok(Value::Object([].into()).into());
+            let host = self.assemble(
+                location,
+                false,
+                |reader, path| if is_script { empty() } else { reader.json_file(path) },
+            )?;
+            if is_script { host.runtime.scripts.check_syntax(&path) } else { Ok(()) }
+        });
+        checked
+            .err()
+            .map(|error| {
+                if error.problems().is_empty() {
+                    vec![Problem::new(error.message())]
+                } else {
+                    error.problems().to_vec()
+                }
+            })
+            .unwrap_or_default()
+    }
+
+    fn locate(&self, scene: Option<&Path>) -> Result<Location> {
+        match (&self.files, scene) {
+            (Some(files), _) => Ok(Location(
+                files.clone(),
+                None,
+                scene.map_or(UNNAMED.into(), |scene| resolve_path("", &scene.to_string_lossy())),
+            )),
+            (None, None) => {
+                let root = self.root.clone().unwrap_or_else(|| ".".into());
+                Ok(Location(Arc::new(DiskFiles::new(&root)), Some(root), UNNAMED.into()))
+            }
+            (None, Some(scene)) => {
+                let unreadable =
+                    |error| refused(vec![Problem::new(format!("cannot read {}: {error}", scene.display()))]);
+                let (files, path) = DiskFiles::around(scene, self.root.as_deref()).map_err(unreadable)?;
+                Ok(Location(Arc::new(files.clone()), Some(files.root().into()), path))
+            }
+        }
+    }
+
+    fn start(&self, location: Location, read: impl FnOnce(&Reader, &str) -> Result<Node, Problem>) -> Result<Host> {
+        let mut host = self.assemble(location, true, read)?;
+        // An error that ends the run here is in the host's errors, and is returned by its first tick.
+        let _ = host.guarded(|runtime, lua| {
+            runtime.state.inputs.apply_planned(lua, 0);
+            runtime.settle(lua);
+            watch_expectations(runtime, lua);
+            Ok(())
+        });
+        Ok(host)
+    }
+
+    fn make_vm(&self) -> Result<Vm> {
+        let limits = self.limits.clone();
+        let allowances = Allowances {
+            budget: limits.budget,
+            time: Duration::from_secs(limits.hook_seconds as u64),
+            memory: limits.memory,
+            exceeded: Box::new(move |abort| exception(&abort_error(abort, &limits))),
+        };
+        Vm::new::<Api>(allowances, self.native_code).map_err(|why| Error::new(ErrorCode::ScriptMemory, why))
+    }
+
+    fn assemble(
+        &self,
+        Location(files, root, path): Location,
+        to_run: bool,
+        read: impl FnOnce(&Reader, &str) -> Result<Node, Problem>,
+    ) -> Result<Host> {
+        let _span = tracing::debug_span!("load", path).entered();
+        self.limits
+            .iter()
+            .try_for_each(|(name, value)| Limits::default().set(name, value))
+            .map_err(|why| Error::new(ErrorCode::Range, why))?;
+        let mut reader = Reader::new(files.clone(), self.limits.clone(), &path);
+        let overrides: Result<Vec<_>, Problem> =
+            self.overrides.iter().map(|(path, value)| Ok(Override::new(path, value.clone()?))).collect();
+        let (node, overrides) =
+            read(&reader, &path).and_then(|node| Ok((node, overrides?))).map_err(|problem| refused(vec![problem]))?;
+        let (scene, mut problems) = reader.scene(&node, &overrides);
+        // `node` is kept until the end: freed now, its holes would scatter the bodies over the heap, which slows every step.
+        let fingerprint = crate::persist::fingerprint(&scene);
+        let SceneDesc { meta, entities, inputs, expect } = scene;
+
+        let (vm, seed) = (self.make_vm()?, meta.seed);
+        let require_native = crate::api::install(vm.lua(), self.functions.keys().map(String::as_str))?;
+        let runtime = Runtime {
+            world: Simulation::new(meta, self.limits.clone(), self.threads)?,
+            state: State::new(Inputs::new(vm.lua(), inputs), Checker::new(expect)),
+            scripts: Scripts::new(files, self.modules.clone(), self.limits.clone()),
+            outbox: Outbox::new(self.limits.clone(), self.record_pushes),
+            clock: Clock::new(self.profile),
+            current: None,
+            file_random: Default::default(),
+            ended: None,
+            limits: self.limits.clone(),
+            reader,
+            fingerprint,
+            host_functions: self.functions.clone().into_iter().collect(),
+            require_native,
+        };
+        let mut host = Host::new(vm, runtime, root);
+        // Even after problems in the scene, so that those in its scripts are found in the same pass.
+        problems.extend(
+            host.guarded(|runtime, lua| Ok(runtime.create(lua, &entities, seed, to_run).err()))?.unwrap_or_default(),
+        );
+        let mut seen = std::collections::BTreeSet::new();
+        problems.retain(|problem| {
+            seen.insert((
+                problem.file.clone(),
+                problem.line.ok_or_else(|| problem.path.clone()),
+                problem.message.clone(),
+            ))
+        });
+        if problems.is_empty() { Ok(host) } else { Err(refused(problems)) }
+    }
+}

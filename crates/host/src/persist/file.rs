@@ -1,0 +1,162 @@
+//! The save file, as "Save files" in `docs/repeatability.md` lays it out.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use lunge_world::{SavedWorld, Simulation, Stored, WorldSnapshot};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::format::SavedScripts;
+use super::{ScriptState, Snapshot};
+use crate::{DiskFiles, Error, ErrorCode, Limits, Result};
+
+const MAGIC: &[u8; 8] = b"LUNGESAV";
+const VERSION: u32 = 1;
+const HEADER: usize = 28;
+
+#[derive(Serialize, Deserialize)]
+struct SavedRun {
+    cache_version: String,
+    world: SavedWorld,
+    scripts: SavedScripts,
+}
+
+fn invalid(why: impl Into<String>) -> Error {
+    Error::new(ErrorCode::InvalidSave, why)
+}
+
+impl Snapshot {
+    /// As a save file, which every later release opens. The same build goes on from it bit for bit,
+    /// unless the physics engine's state is over 192 MiB and so is left out.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        // A cache that would keep the file from opening under the default limit is left out.
+        self.encode(Limits::default().file_size / 4 * 3)
+    }
+
+    /// As [`Snapshot::to_bytes`] without the physics engine's exact state: smaller, and not bit for bit.
+    pub fn to_portable_bytes(&self) -> Vec<u8> {
+        self.encode(0)
+    }
+
+    fn encode(&self, most_cache: usize) -> Vec<u8> {
+        let portable = SavedRun {
+            cache_version: WorldSnapshot::cache_version(),
+            world: self.world.saved(),
+            scripts: Stored::store(&*self.scripts),
+        };
+        // These types always encode, and writing to a vector cannot fail.
+        let (portable, cache) = (rmp_serde::to_vec_named(&portable).unwrap_or_default(), self.world.cache(most_cache));
+        let mut bytes = [
+            &MAGIC[..],
+            &VERSION.to_le_bytes(),
+            &(portable.len() as u64).to_le_bytes(),
+            &(cache.len() as u64).to_le_bytes(),
+            &portable,
+            &cache,
+        ]
+        .concat();
+        bytes.extend(xxh3_64(&bytes).to_le_bytes());
+        bytes
+    }
+
+    /// Reads a save file. One that is truncated, damaged or newer is refused as `snapshot.invalid`.
+    ///
+    /// The physics engine's exact state is taken on the word of the checksum, so read a save that
+    /// someone may have forged with [`Snapshot::from_untrusted_bytes`].
+    pub fn from_bytes(bytes: &[u8], limits: &Limits) -> Result<Self> {
+        Self::decode(bytes, limits, true)
+    }
+
+    /// As [`Snapshot::from_bytes`], for a save from another player or a download. The physics is built
+    /// anew from checked values, so the run goes on closely and not bit for bit.
+    pub fn from_untrusted_bytes(bytes: &[u8], limits: &Limits) -> Result<Self> {
+        Self::decode(bytes, limits, false)
+    }
+
+    fn decode(bytes: &[u8], limits: &Limits, trust_cache: bool) -> Result<Self> {
+        let number = |at: usize, width: usize| {
+            bytes.get(at..at + width).map(|part| part.iter().rev().fold(0_u64, |sum, &byte| sum << 8 | u64::from(byte)))
+        };
+        let truncated = || invalid("the save is truncated; copy it again, or use an earlier one");
+        if bytes.len() > limits.file_size {
+            return Err(invalid(format!("the save is too large: {}", limits.exceeded("file-size"))));
+        } else if !bytes.starts_with(&MAGIC[..bytes.len().min(8)]) {
+            return Err(invalid("this is not a Lunge save file, or it is damaged"));
+        }
+        let version = number(8, 4).ok_or_else(truncated)?;
+        if version > VERSION.into() {
+            return Err(invalid(format!(
+                "the save has format version {version}, which is newer than this Lunge reads ({VERSION}); upgrade Lunge"
+            )));
+        }
+        let (portable, cache) = number(12, 8).zip(number(20, 8)).ok_or_else(truncated)?;
+        let end = (HEADER as u64).saturating_add(portable).saturating_add(cache).min(bytes.len() as u64) as usize;
+        if number(end, 8).ok_or_else(truncated)? != xxh3_64(&bytes[..end]) || end + 8 != bytes.len() || version == 0 {
+            return Err(invalid("the save is damaged: its checksum does not match; use another copy"));
+        }
+        let (portable, cache) = bytes[HEADER..end].split_at(portable as usize);
+        let decode = || {
+            let mut reader = rmp_serde::Deserializer::from_read_ref(portable);
+            reader.set_max_depth(3 * limits.nesting.min(250) + 32);
+            let SavedRun { cache_version, world, scripts } =
+                SavedRun::deserialize(&mut reader).map_err(|error| invalid(error.to_string()))?;
+            let scripts: ScriptState = scripts.restore();
+            if scripts.tick.max(scripts.last_timer).max(scripts.game_spawns) > 1 << 60 {
+                return Err(invalid("its counters are out of range"));
+            }
+            let roots = scripts
+                .behaviours
+                .iter()
+                .map(|(.., state)| *state)
+                .chain(scripts.timers.iter().map(|timer| timer.data));
+            if !scripts.graph.is_valid(roots) {
+                return Err(invalid("a script's state refers to something that is not there"));
+            }
+            let cache = Some(cache)
+                .filter(|cache| trust_cache && !cache.is_empty() && cache_version == WorldSnapshot::cache_version());
+            let (world, exact) = WorldSnapshot::from_saved(world, cache, limits)?;
+            // A trial step brings out what no check foresaw, while it can still be refused. Not on
+            // the cache: rapier can recurse without end in a forged one, which nothing catches.
+            if !exact {
+                let mut trial = Simulation::new(Default::default(), limits.clone(), 1)?;
+                trial.restore(&world);
+                trial.step();
+            }
+            Ok(Self { world: Arc::new(world), scripts: Arc::new(scripts), exact })
+        };
+        // Rapier trusts what it is given to build from.
+        let decoded = std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode))
+            .unwrap_or_else(|panic| Err(invalid(crate::errors::panic_text(panic))));
+        decoded.map_err(|error| invalid(format!("the save is damaged: {}", error.message())))
+    }
+
+    /// Writes a save file atomically: if it fails, a file that was there is untouched.
+    pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
+        let path = path.as_ref().canonicalize().unwrap_or_else(|_| path.as_ref().into());
+        let existing = path.metadata().ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        // Created as any new file is, so that it gets the usual permissions and not a temporary file's.
+        let mut file =
+            tempfile::Builder::new().prefix(".lunge-save").make_in(folder, |path| std::fs::File::create_new(path))?;
+        existing.map_or(Ok(()), |existing| file.as_file().set_permissions(existing.permissions()))?;
+        file.write_all(&self.to_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist(&path)?;
+        Ok(())
+    }
+
+    /// Reads the save file at `path`. The error names the file.
+    pub fn open(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
+        if matches!(path.as_ref().try_exists(), Ok(false)) {
+            return Err(invalid(format!("cannot find the save file {}", path.as_ref().display())));
+        }
+        let path = path.as_ref().to_string_lossy();
+        let bytes = lunge_scene::read_file(&DiskFiles::new(""), &path, false, limits, "file-size").map_err(invalid)?;
+        Self::from_bytes(&bytes, limits).map_err(|error| invalid(format!("{path}: {}", error.message())))
+    }
+}

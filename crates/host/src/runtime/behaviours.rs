@@ -1,0 +1,172 @@
+//! Behaviours: an entity's script, props and state, from its creation to its end.
+
+use lunge_luau::{Lua, Ref};
+use lunge_scene::Node;
+use lunge_world::{IdMap, Simulation};
+
+use crate::errors::forgotten;
+use crate::random::Stream;
+use crate::{EntityId, Result};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Status {
+    /// Its `init` has not finished.
+    #[default]
+    AwaitingInit,
+    Running,
+    /// By an error, before or after its `init` finished.
+    StoppedBeforeInit,
+    Stopped,
+}
+
+/// The plain part of a behaviour.
+#[derive(Clone, Default)]
+pub struct Record {
+    pub status: Status,
+    /// As the scene or the game gave them, and as the script sees them.
+    pub given: Node,
+    pub props: Node,
+    pub random: Stream,
+    /// Seeds the streams of what it spawns.
+    pub seed: u64,
+    pub spawns: u64,
+    /// The game wants its contacts.
+    pub watched: bool,
+}
+
+/// An entity with no script gets one too, when its props or state are first asked for.
+#[derive(Default)]
+pub struct Behaviour {
+    pub script: Option<usize>,
+    pub record: Record,
+    pub props: Option<Ref>,
+    pub state: Option<Ref>,
+}
+
+impl Behaviour {
+    pub fn release(self, lua: Lua) {
+        lua.release_any(self.props);
+        lua.release_any(self.state);
+    }
+}
+
+/// The behaviour whose hook is running.
+#[derive(Clone, Copy)]
+pub struct Current {
+    pub entity: EntityId,
+    /// The owner of the body that it is or rides on.
+    pub body: Option<EntityId>,
+}
+
+/// All that the update loop reads, packed together.
+#[derive(Clone, Copy)]
+pub struct Updater {
+    pub current: Current,
+    /// `None` once it is stopped or destroyed, until the list is next closed up.
+    pub script: Option<u32>,
+}
+
+/// The behaviours with an `update`, in creation order.
+#[derive(Default)]
+pub struct Updaters {
+    pub list: Vec<Updater>,
+    has_gaps: bool,
+}
+
+impl Updaters {
+    /// Puts an entity in the update loop or, with no script, leaves a gap in its place.
+    pub fn set(&mut self, updater: Updater) {
+        match self.list.binary_search_by_key(&updater.current.entity, |updater| updater.current.entity) {
+            Ok(at) => {
+                self.list[at] = updater;
+                self.has_gaps |= updater.script.is_none();
+            }
+            Err(at) if updater.script.is_some() => self.list.insert(at, updater),
+            Err(_) => {}
+        }
+    }
+
+    pub fn close_gaps(&mut self) {
+        if std::mem::take(&mut self.has_gaps) {
+            self.list.retain(|updater| updater.script.is_some());
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Behaviours {
+    pub all: IdMap<Behaviour>,
+    pub updaters: Updaters,
+    pub awaiting_init: Vec<EntityId>,
+    pub awaiting_destroy: Vec<EntityId>,
+    pub settling_round: usize,
+    /// How many entities the game has spawned, which seeds their streams.
+    pub game_spawns: u64,
+}
+
+impl Behaviours {
+    pub fn script_of(&self, id: EntityId) -> Option<usize> {
+        self.all.get(id)?.script
+    }
+
+    /// The same, if it has this status.
+    pub fn script_if(&self, id: EntityId, status: Status) -> Option<usize> {
+        self.all.get(id).filter(|behaviour| behaviour.record.status == status)?.script
+    }
+
+    pub fn is_watched(&self, id: EntityId) -> bool {
+        self.all.get(id).is_some_and(|behaviour| behaviour.record.watched)
+    }
+
+    pub fn users_of(&self, script: usize) -> Vec<EntityId> {
+        self.all.iter().filter(|(_, behaviour)| behaviour.script == Some(script)).map(|(id, _)| id).collect()
+    }
+
+    pub fn free_state(&mut self, lua: Lua, id: EntityId) {
+        lua.release_any(self.all.get_mut(id).and_then(|behaviour| behaviour.state.take()));
+    }
+
+    pub fn get_or_make(&mut self, world: &Simulation, id: EntityId) -> Result<&mut Behaviour> {
+        if !self.all.contains(id) {
+            let props = world.description(id).ok_or_else(|| forgotten(id))?.props.clone();
+            self.all.insert(
+                id,
+                Behaviour {
+                    record: Record { given: props.clone(), props, ..Record::default() },
+                    ..Behaviour::default()
+                },
+            );
+        }
+        Ok(&mut self.all[id])
+    }
+
+    #[inline]
+    pub fn push_props(&mut self, lua: Lua, world: &Simulation, id: EntityId) -> Result<i32> {
+        if let Some(props) = self.all.get(id).and_then(|behaviour| behaviour.props.as_ref()) {
+            return Ok(lua.push_ref(props));
+        }
+        let behaviour = self.get_or_make(world, id)?;
+        let none = Node::object([]);
+        crate::value::push_node(
+            lua,
+            if behaviour.record.props.is_null() { &none } else { &behaviour.record.props },
+            true,
+        );
+        Ok(lua.push_ref(behaviour.props.insert(lua.keep_last())))
+    }
+
+    #[inline]
+    pub fn push_state(&mut self, lua: Lua, world: &Simulation, id: EntityId) -> Result<i32> {
+        if let Some(state) = self.all.get(id).and_then(|behaviour| behaviour.state.as_ref()) {
+            return Ok(lua.push_ref(state));
+        }
+        let behaviour = self.get_or_make(world, id)?;
+        behaviour.state = Some(lua.keep(lua.push_table(0, 0)));
+        Ok(lua.top())
+    }
+
+    pub fn replace_state(&mut self, lua: Lua, world: &Simulation, id: EntityId, table: i32) -> Result<()> {
+        lua.release_any(self.get_or_make(world, id)?.state.replace(lua.keep(table)));
+        Ok(())
+    }
+}

@@ -1,0 +1,103 @@
+//! Creating entities together with their behaviours, from a scene or a `spawn`.
+
+use std::collections::BTreeMap;
+
+use lunge_luau::Lua;
+use lunge_scene::{Node, Placed};
+
+use super::Runtime;
+use super::behaviours::{Behaviour, Record};
+use crate::errors::forgotten;
+use crate::random::{Stream, derive};
+use crate::{EntityId, Error, ErrorCode, Problem, Result};
+
+impl Runtime {
+    /// `world:spawn`, and the game's.
+    pub fn spawn(&mut self, lua: Lua, description: &Node) -> Result<EntityId> {
+        if self.state.behaviours.settling_round >= self.limits.settling_rounds {
+            let why = "each `init` or `destroy` spawns again, without end";
+            return Err(Error::new(
+                ErrorCode::WorldLimit,
+                format!("{why}: {}", self.limits.exceeded("settling-rounds")),
+            ));
+        }
+        let placed = self.reader.entity(description, self.limits.entities.saturating_sub(self.world.living()))?;
+        lua.charge(25 * placed.len() as u64);
+        let spawner = self.current_entity().filter(|&id| self.state.behaviours.all.contains(id));
+        let (seed, count) = spawner.map_or((self.world.meta().seed, self.state.behaviours.game_spawns), |id| {
+            (self.state.behaviours.all[id].record.seed, self.state.behaviours.all[id].record.spawns)
+        });
+        let ids = self
+            .create(lua, &placed, derive(seed, &count.to_le_bytes()), false)
+            .map_err(|mut problems| problems.swap_remove(0))?;
+        match spawner {
+            Some(id) => self.state.behaviours.all[id].record.spawns += 1,
+            None => self.state.behaviours.game_spawns += 1,
+        }
+        ids.first().copied().ok_or_else(|| forgotten(EntityId::from_raw(0)))
+    }
+
+    /// Creates entities and their behaviours, or finds why not and changes nothing.
+    ///
+    /// With `tolerant`, a script that threw as it loaded stops its entities instead of refusing them all.
+    pub fn create(
+        &mut self,
+        lua: Lua,
+        placed: &[Placed],
+        seed: u64,
+        tolerant: bool,
+    ) -> Result<Vec<EntityId>, Vec<Problem>> {
+        let (mut problems, mut scripts) = (Vec::new(), BTreeMap::new());
+        for desc in placed.iter().map(|placed| &placed.desc) {
+            let Some(path) = desc.script.as_deref().filter(|path| !scripts.contains_key(path)) else { continue };
+            let place = || desc.place.key("script", &Node::default());
+            let loaded = self.load_script(lua, path).map_err(|error| match error.problems() {
+                [problem, ..] if problem.file.is_some() => problem.clone(),
+                _ => place().problem(error.message()).with_code(error.code()),
+            });
+            let thrown =
+                loaded.as_ref().ok().filter(|_| !tolerant).and_then(|&script| self.scripts.load_problem(script));
+            problems.extend(thrown.or(loaded.as_ref().err().cloned()));
+            scripts.insert(path, loaded.ok());
+        }
+
+        let mut staged = self.world.stage(placed);
+        problems.append(&mut staged.problems);
+        let (mut behaviours, mut seeds, mut namesakes) =
+            (Vec::new(), Vec::with_capacity(placed.len()), rustc_hash::FxHashMap::default());
+        for (Placed { parent, desc }, &id) in placed.iter().zip(staged.ids()) {
+            // By name and not by id, so that adding an entity changes no other's stream.
+            let label = Some(desc.name.as_str())
+                .filter(|name| !name.is_empty())
+                .or(desc.script.as_deref().map(lunge_scene::file_name));
+            let named = derive(parent.map_or(seed, |parent| seeds[parent]), label.unwrap_or_default().as_bytes());
+            let ordinal: &mut u64 = namesakes.entry(named).and_modify(|count| *count += 1).or_default();
+            let seed = derive(named, &ordinal.to_le_bytes());
+            seeds.push(seed);
+            if let Some(script) = desc.script.as_deref().and_then(|path| scripts[path]) {
+                let props = self.fitted_props(script, id, &desc.props, &mut problems);
+                let record =
+                    Record { given: desc.props.clone(), props, random: Stream::new(seed), seed, ..Record::default() };
+                behaviours.push((id, Behaviour { script: Some(script), record, props: None, state: None }));
+            }
+        }
+        if !problems.is_empty() {
+            self.world.abandon(staged);
+            return Err(problems);
+        }
+        let ids = staged.ids().to_vec();
+        self.world.commit(staged);
+        for (id, behaviour) in behaviours {
+            self.state.behaviours.all.insert(id, behaviour);
+            self.state.behaviours.awaiting_init.push(id);
+        }
+        Ok(ids)
+    }
+
+    pub fn fitted_props(&self, script: usize, id: EntityId, given: &Node, problems: &mut Vec<Problem>) -> Node {
+        match self.scripts.declared_props(script) {
+            Some(specs) => crate::scripts::props::fit(specs, given, id, &self.world, problems),
+            None => given.clone(),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The tick, phase by phase.
+
+use std::time::{Duration, Instant};
+
+use lunge_luau::Lua;
+use lunge_world::StepReport;
+use tracing::trace_span;
+
+use super::Runtime;
+use crate::scripts::Hook;
+use crate::value::{Class, Handle, IntoLua};
+use crate::{ContactEvent, Error, ErrorCode, Touch};
+
+impl Runtime {
+    /// Runs one tick, and returns the time that its physics and its scripts took.
+    pub fn run_tick(&mut self, lua: Lua) -> [Duration; 2] {
+        self.settle(lua);
+        self.state.tick += 1;
+        let _span = trace_span!("tick", tick = self.state.tick).entered();
+        if let Some(pushes) = &mut self.outbox.pushes {
+            pushes.clear();
+        }
+        self.state.inputs.apply_planned(lua, self.state.tick);
+
+        let start = Instant::now();
+        let report = trace_span!("physics").in_scope(|| self.world.step());
+        let stepped = Instant::now();
+        trace_span!("events").in_scope(|| self.deliver_events(lua, report));
+        trace_span!("update").in_scope(|| self.update_all(lua));
+        trace_span!("settle").in_scope(|| self.settle(lua));
+        let spent = [stepped - start, stepped.elapsed()];
+
+        self.forget_dead(lua);
+        spent
+    }
+
+    fn deliver_events(&mut self, lua: Lua, report: StepReport) {
+        // Those sent from here on wait for the next tick.
+        let messages = self.state.mail.waiting().len();
+        for id in report.halted {
+            let why = format!(
+                "the motion of `{}` stopped being finite, so it is stopped; look for a huge force, torque or impulse",
+                self.world.entity_path(id)
+            );
+            self.report(Some(id), &Error::new(ErrorCode::NonFinite, why));
+        }
+        for event in report.touches {
+            if self.state.behaviours.is_watched(event.entity) {
+                self.outbox.note_contact(ContactEvent {
+                    tick: self.state.tick,
+                    entity: event.entity,
+                    touch: event.touch,
+                });
+            }
+            match event.touch {
+                Touch::ContactEnter(contact) => {
+                    self.call_hook(lua, event.entity, Hook::ContactEnter, || contact.into_lua(lua))
+                }
+                Touch::ContactExit(other) => {
+                    self.call_hook(lua, event.entity, Hook::ContactExit, || other.into_lua(lua))
+                }
+                Touch::TriggerEnter(other) => {
+                    self.call_hook(lua, event.entity, Hook::TriggerEnter, || other.into_lua(lua))
+                }
+                Touch::TriggerExit(other) => {
+                    self.call_hook(lua, event.entity, Hook::TriggerExit, || other.into_lua(lua))
+                }
+                _ => {}
+            }
+        }
+        for id in report.broken_joints {
+            self.call_hook(lua, id, Hook::Break, || {});
+        }
+        for _ in 0..messages {
+            if let Some(message) = self.state.mail.pop() {
+                self.call_hook(lua, message.to, Hook::Message, || message.push_arguments(lua));
+            }
+        }
+        self.fire_timers(lua);
+        self.resume_tasks(lua);
+    }
+
+    fn update_all(&mut self, lua: Lua) {
+        self.state.behaviours.updaters.close_gaps();
+        let (handler, dt) = (lua.push_error_handler(), self.dt());
+        // Nothing is added to the list during the loop, and what is stopped or destroyed only leaves a gap.
+        for index in 0..self.state.behaviours.updaters.list.len() {
+            let updater = self.state.behaviours.updaters.list[index];
+            let Some((script, update)) = updater
+                .script
+                .and_then(|script| Some((script as usize, self.scripts.hook(script as usize, Hook::Update)?)))
+            else {
+                continue;
+            };
+            lua.push_ref(update);
+            Handle(Class::Context, updater.current.entity).into_lua(lua);
+            lua.push_number(dt);
+            if self.run_as(lua, updater.current, script, |runtime| lua.call(runtime, handler, handler + 1, 0)).is_none()
+            {
+                lua.truncate(handler);
+            }
+        }
+        lua.pop();
+    }
+}

@@ -1,0 +1,90 @@
+//! `ctx:after` and `ctx:every`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use lunge_luau::{Lua, Ref};
+
+use crate::EntityId;
+
+/// An entity, and the number that it was given for the timer.
+pub type TimerKey = (EntityId, u64);
+
+pub enum Action {
+    /// Looked up when it fires, so it survives a reload and a snapshot.
+    Named(Arc<str>),
+    Function(Ref),
+}
+
+pub struct Timer {
+    pub due: u64,
+    pub period: Option<u64>,
+    pub action: Action,
+    pub data: Option<Ref>,
+}
+
+impl Timer {
+    pub fn release(self, lua: Lua) {
+        lua.release_any(self.data);
+        if let Action::Function(function) = self.action {
+            lua.release(function);
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Timers {
+    pub all: BTreeMap<TimerKey, Timer>,
+    /// By tick, and then in the order that they were made.
+    queue: BTreeSet<(u64, u64, EntityId)>,
+    pub last_id: u64,
+}
+
+impl Timers {
+    pub fn insert(&mut self, key: TimerKey, timer: Timer) {
+        self.queue.insert((timer.due, key.1, key.0));
+        self.all.insert(key, timer);
+    }
+
+    fn remove(&mut self, key: TimerKey) -> Option<Timer> {
+        let timer = self.all.remove(&key)?;
+        self.queue.remove(&(timer.due, key.1, key.0));
+        Some(timer)
+    }
+
+    /// Takes out the next one that is due by `tick`.
+    pub fn pop_due(&mut self, tick: u64) -> Option<(TimerKey, Timer)> {
+        while let Some(&(_, number, id)) = self.queue.first().filter(|(due, ..)| *due <= tick) {
+            self.queue.pop_first();
+            if let Some(timer) = self.remove((id, number)) {
+                return Some(((id, number), timer));
+            }
+        }
+        None
+    }
+
+    pub fn cancel(&mut self, lua: Lua, key: TimerKey) {
+        if let Some(timer) = self.remove(key) {
+            timer.release(lua);
+        }
+    }
+
+    pub fn cancel_all(&mut self, lua: Lua, id: EntityId) {
+        while let Some((&key, _)) = self.all.range((id, 0)..=(id, u64::MAX)).next() {
+            self.cancel(lua, key);
+        }
+    }
+
+    pub fn clear(&mut self, lua: Lua) {
+        for timer in std::mem::take(self).all.into_values() {
+            timer.release(lua);
+        }
+    }
+
+    /// The values that an entity's timers keep alive.
+    pub fn held_by(&self, id: EntityId) -> impl Iterator<Item = &Ref> {
+        self.all.range((id, 0)..=(id, u64::MAX)).flat_map(|(_, timer)| {
+            timer.data.iter().chain(if let Action::Function(function) = &timer.action { Some(function) } else { None })
+        })
+    }
+}

@@ -1,0 +1,178 @@
+//! Declared props: reading a script's declarations, and fitting an entity's values to them.
+
+use std::sync::Arc;
+
+use lunge_scene::{Node, Place, Reference, Target, Value, did_you_mean, read_vector};
+use lunge_world::Simulation;
+
+use crate::{EntityId, ErrorCode, Problem};
+
+/// The key under which `prop.number` and the rest note their type.
+pub const MARKER: &str = "$prop";
+
+const KINDS: [&str; 8] = ["number", "boolean", "string", "vector", "entity", "choice", "list", "any"];
+
+#[derive(Clone, Default)]
+pub struct PropSpec {
+    pub name: Arc<str>,
+    pub kind: &'static str,
+    default: Node,
+    pub optional: bool,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    pub choices: Option<Vec<Node>>,
+    item: Option<Box<PropSpec>>,
+    pub show_if: Option<String>,
+    pub doc: Option<String>,
+}
+
+pub fn declare(table: &Node) -> Result<Vec<PropSpec>, String> {
+    let entries = table.entries().ok_or("`props` must be a table of names, as `props = { gain = 10 }`")?;
+    let specs: Vec<_> = entries
+        .iter()
+        .map(|(name, node)| spec(name, node).map_err(|why| format!("the prop `{name}`: {why}")))
+        .collect::<Result<_, _>>()?;
+    match specs.iter().find(|spec| spec.show_if.as_ref().is_some_and(|other| table.get(other).is_none())) {
+        Some(spec) => Err(format!("the prop `{}`: `showIf` must name another prop", spec.name)),
+        None => Ok(specs),
+    }
+}
+
+fn spec(name: &Arc<str>, node: &Node) -> Result<PropSpec, String> {
+    let known = |kind: &str| {
+        KINDS
+            .into_iter()
+            .find(|known| *known == kind)
+            .ok_or_else(|| format!("`{kind}` is not one of {}", KINDS.join(", ")))
+    };
+    let Some(kind) = node.get(MARKER).and_then(Node::as_text) else {
+        let kind = match node.value {
+            Value::Number(_) => "number",
+            Value::Bool(_) => "boolean",
+            Value::Text(_) => "string",
+            Value::Vector(_) => "vector",
+            Value::List(_) => "list",
+            _ => "any",
+        };
+        return Ok(PropSpec { name: name.clone(), kind, default: node.clone(), ..PropSpec::default() });
+    };
+    let text = |key: &str| node.get(key).and_then(Node::as_text).map(String::from);
+    let item = |of: &Node| match of.as_text() {
+        Some(kind) => Ok(PropSpec { kind: known(kind)?, ..PropSpec::default() }),
+        None => spec(name, of),
+    };
+    let choices = ["choices", "options", "values"].iter().find_map(|key| node.get(key)?.items()).map(<[_]>::to_vec);
+    if kind == "choice" && choices.as_ref().is_none_or(Vec::is_empty) {
+        return Err("it needs its choices, as prop.choice { choices = { \"left\", \"right\" } }".into());
+    }
+    Ok(PropSpec {
+        name: name.clone(),
+        kind: known(kind)?,
+        default: node.get("default").cloned().unwrap_or_default(),
+        optional: node.get("optional").is_some_and(|flag| flag.value == Value::Bool(true)),
+        min: node.get("min").and_then(Node::as_number),
+        max: node.get("max").and_then(Node::as_number),
+        choices,
+        item: node.get("of").map(item).transpose()?.map(Box::new),
+        show_if: text("showIf"),
+        doc: text("doc"),
+    })
+}
+
+/// The props of `entity`, defaulted, converted and checked. Every problem is added to `problems`.
+pub fn fit(
+    specs: &[PropSpec],
+    given: &Node,
+    entity: EntityId,
+    world: &Simulation,
+    problems: &mut Vec<Problem>,
+) -> Node {
+    let place = world.description(entity).map(|desc| desc.place.key("props", given)).unwrap_or_default();
+    let mut note = |problem: &dyn Fn() -> Problem| {
+        if problems.len() < 100 {
+            problems.push(problem());
+        }
+    };
+    for (name, node) in
+        given.entries().unwrap_or_default().iter().filter(|(name, _)| !specs.iter().any(|spec| spec.name == *name))
+    {
+        let names = || specs.iter().map(|spec| &*spec.name);
+        let hint = did_you_mean(name, names()).map_or_else(
+            || format!("it declares: {}", names().collect::<Vec<_>>().join(", ")),
+            |near| format!("did you mean `{near}`?"),
+        );
+        note(&|| place.key(name, node).problem(format!("the script declares no prop `{name}`; {hint}")));
+    }
+    let mut fitted = Vec::with_capacity(specs.len());
+    for spec in specs {
+        let value = given.get(&spec.name).filter(|value| !value.is_null()).unwrap_or(&spec.default);
+        if value.is_null() && !spec.optional {
+            note(&|| {
+                place.problem(format!("the script needs the prop `{}` ({}); add it to `props`", spec.name, spec.kind))
+            });
+        } else if !value.is_null() {
+            match spec.convert(value, place.key(&spec.name, value), entity, world) {
+                Ok(value) => fitted.push((spec.name.clone(), value)),
+                Err(problem) => note(&|| problem.clone()),
+            }
+        }
+    }
+    Node::object(fitted)
+}
+
+impl PropSpec {
+    fn convert(&self, node: &Node, place: Place, entity: EntityId, world: &Simulation) -> Result<Node, Problem> {
+        let wrong = |wanted: &str| place.problem(format!("expected {wanted}, got {}", node.describe()));
+        let out_of_range = |message: String| place.problem(message).with_code(ErrorCode::Range);
+        let within = |number: f64, subject: &str| match (self.min, self.max) {
+            _ if !number.is_finite() => Err(out_of_range(format!("must be finite, not {number}"))),
+            (Some(min), _) if number < min => {
+                Err(out_of_range(format!("{subject}must be at least {min}, not {number}")))
+            }
+            (_, Some(max)) if number > max => {
+                Err(out_of_range(format!("{subject}must be at most {max}, not {number}")))
+            }
+            _ => Ok(number),
+        };
+        let value = match (self.kind, &node.value) {
+            ("number", _) => {
+                let degrees = || Some(node.as_text()?.strip_suffix("deg")?.trim().parse::<f64>().ok()?.to_radians());
+                Value::Number(within(node.as_number().or_else(degrees).ok_or_else(|| wrong("a number"))?, "")?)
+            }
+            ("boolean", Value::Bool(_)) | ("string", Value::Text(_)) | ("entity", Value::Handle(0, _)) | ("any", _) => {
+                node.value.clone()
+            }
+            ("boolean", _) => return Err(wrong("true or false")),
+            ("vector", _) => Value::Vector(read_vector(node, place.clone())?.into()),
+            ("entity", Value::Text(path)) => Value::Handle(
+                0,
+                world
+                    .resolve_from(entity, &Reference { target: Target::Path(path.to_string()), place: place.clone() })?
+                    .raw(),
+            ),
+            ("entity", _) => return Err(wrong("an entity or its name")),
+            ("choice", _) => {
+                let choices = self.choices.as_deref().unwrap_or_default();
+                let listed = || choices.iter().map(crate::value::show).collect::<Vec<_>>().join(", ");
+                choices
+                    .iter()
+                    .find(|choice| *choice == node)
+                    .ok_or_else(|| out_of_range(format!("{} is not one of {}", node.describe(), listed())))?
+                    .value
+                    .clone()
+            }
+            ("list", _) => {
+                let items = node.items().ok_or_else(|| wrong("a list"))?;
+                within(items.len() as f64, "its length ")?;
+                let item = |(index, item): (usize, &Node)| {
+                    self.item
+                        .as_ref()
+                        .map_or(Ok(item.clone()), |spec| spec.convert(item, place.index(index, item), entity, world))
+                };
+                Value::List(items.iter().enumerate().map(item).collect::<Result<_, _>>()?)
+            }
+            _ => return Err(wrong("text, in quotes")),
+        };
+        Ok(value.into())
+    }
+}

@@ -1,0 +1,116 @@
+//! Errors on their way into scripts and out of them.
+
+use std::ffi::{CStr, c_char, c_int};
+
+use mlua::ffi;
+
+use crate::{Abort, Kind, Lua};
+
+const MOST_FRAMES: usize = 20;
+
+/// An error for a script, which gets it as the string `file:line: code: message`.
+#[derive(Clone, Debug)]
+pub struct Exception {
+    code: &'static str,
+    message: String,
+}
+
+impl Exception {
+    /// One with this code.
+    pub fn new(code: &'static str, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
+    }
+}
+
+/// A Luau function on the call stack.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// The name that its chunk was given.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// Its name, if it has one.
+    pub function: Option<String>,
+}
+
+/// An error that came out of a script.
+#[derive(Clone, Debug, Default)]
+pub struct Thrown {
+    /// Whatever the script made of it.
+    pub text: String,
+    /// Innermost first.
+    pub frames: Vec<Frame>,
+    /// Why the call was ended, if the script had no say in it.
+    pub abort: Option<Abort>,
+}
+
+/// What is known of the last error besides its value.
+#[derive(Default)]
+pub(crate) struct Trace {
+    frames: Vec<Frame>,
+}
+
+unsafe extern "C-unwind" fn note_stack(state: *mut ffi::lua_State) -> c_int {
+    // SAFETY: Luau calls it with one of our threads.
+    unsafe { Lua::in_callback(state) }.note_stack();
+    1
+}
+
+impl Lua<'_> {
+    /// Pushes the handler that [`Lua::call`] needs, and returns its index. One serves any number of calls.
+    pub fn push_error_handler(self) -> i32 {
+        self.push_ref(self.shared.handler.get_or_init(|| {
+            // SAFETY: the function has the signature that Luau expects.
+            unsafe { ffi::lua_pushcfunction(self.state, note_stack) };
+            self.keep_last()
+        }))
+    }
+
+    /// Pops an error value.
+    #[cold]
+    pub(crate) fn take_thrown(self) -> Box<Thrown> {
+        let at = self.top();
+        let message = if self.kind(at) == Kind::Table { self.push_field(at, "message") } else { at };
+        let text = self.text_up_to(message, 1 << 20).or_else(|| self.number(message).map(|number| number.to_string()));
+        let text = text
+            .unwrap_or_else(|| format!("error was given a {:?} value; give it a string", self.kind(at)).to_lowercase());
+        self.truncate((at - 1).max(0));
+        let frames = std::mem::take(&mut self.shared.trace.borrow_mut().frames);
+        Box::new(Thrown { text, frames, abort: self.aborted() })
+    }
+
+    /// Call where an error was raised, before the stack unwinds.
+    pub(crate) fn note_stack(self) {
+        self.shared.trace.borrow_mut().frames = self.frames(MOST_FRAMES);
+    }
+
+    /// The Luau functions that are running on this thread, innermost first.
+    pub fn frames(self, most: usize) -> Vec<Frame> {
+        let mut frames = Vec::new();
+        // SAFETY: `lua_Debug` is plain data, Luau checks the level, and the strings that it sets are C strings or null.
+        unsafe {
+            let text =
+                |start: *const c_char| (!start.is_null()).then(|| CStr::from_ptr(start).to_string_lossy().into_owned());
+            let mut info: ffi::lua_Debug = std::mem::zeroed();
+            let mut level = 0;
+            while frames.len() < most && ffi::lua_getinfo(self.state, level, c"sln".as_ptr(), &mut info) != 0 {
+                level += 1;
+                if let Ok(line @ 1..) = u32::try_from(info.currentline) {
+                    frames.push(Frame {
+                        file: text(info.short_src).unwrap_or_default(),
+                        line,
+                        function: text(info.name),
+                    });
+                }
+            }
+        }
+        frames
+    }
+
+    /// Pushes `file:line: CODE: message`.
+    pub(crate) fn push_error(self, error: &Exception) {
+        let place = self.frames(1).first().map(|frame| format!("{}:{}: ", frame.file, frame.line)).unwrap_or_default();
+        let text = format!("{place}{}: {}", error.code, error.message);
+        self.push_bytes(&text.as_bytes()[..text.floor_char_boundary(1 << 20)]);
+    }
+}

@@ -1,0 +1,140 @@
+//! The core of a world: its entities, their bodies, and the engine that moves them. It knows no mechanism.
+
+mod bodies;
+mod destroy;
+mod pose;
+mod rebuild;
+mod saved;
+mod sleep;
+mod spawn;
+mod step;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+
+use lunge_scene::{Limits, Meta};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+pub(crate) use self::saved::{SavedCore, SavedMotion};
+pub(crate) use self::spawn::{Problems, StagedCore};
+use crate::body::Body;
+use crate::body::shapes::ShapeCache;
+use crate::engine::{Engine, IgnoredPairs, Pipeline};
+use crate::entity::{Entities, Layers};
+use crate::math::{self, Pose, Vector};
+use crate::query::{FreshTree, Search};
+use crate::{EntityId, IdMap};
+
+/// How often something was quietly refused or limited.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Pushes on a body that is kinematic, static or gone: `unwired.body_push`.
+    pub unwired_pushes: u64,
+    /// Steps in which a body was held to `meta.maxSpeed`, summed over bodies: `clamped.speed`.
+    pub clamped_speeds: u64,
+    /// Steps that a body did not finish, having hit more things in them than can be followed: `clamped.travel`.
+    pub clamped_travels: u64,
+    /// Substeps that jointed assemblies took over `meta.substeps`, summed over assemblies and steps.
+    pub extra_substeps: u64,
+}
+
+/// All of the core that the next step depends on, apart from the [`Engine`].
+#[derive(Clone, Default)]
+pub(crate) struct State {
+    pub meta: Meta,
+    pub steps: u64,
+    pub counters: Counters,
+    pub layers: Layers,
+    pub entities: Entities,
+    pub bodies: IdMap<Body>,
+    /// Bodies with something to hand to the engine before the next step.
+    pub pushed: Vec<EntityId>,
+    /// Kinematic bodies driven for the next step, and in the last.
+    pub driving: Vec<EntityId>,
+    pub driven: Vec<EntityId>,
+    pub ignored: IgnoredPairs,
+    /// Jointed bodies that have jumped since the last step.
+    pub jumps: BTreeMap<EntityId, Jump>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Jump {
+    /// Where the body was after the last step.
+    pub from: Pose,
+}
+
+/// Buffers and caches that change no result.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    pub shapes: ShapeCache,
+    pub fresh: RefCell<FreshTree>,
+    /// In budget units, since the host last asked.
+    pub work: Cell<u64>,
+    pub crowding: spawn::Crowding,
+    /// Where moving bodies were before the last step, for drawing between steps.
+    pub previous: FxHashMap<EntityId, Pose>,
+}
+
+pub(crate) struct Core {
+    pub state: State,
+    pub engine: Engine,
+    pub pipeline: Pipeline,
+    pub scratch: Scratch,
+    pub limits: Limits,
+}
+
+impl std::fmt::Debug for Core {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("World").field("entities", &self.state.entities.living).finish_non_exhaustive()
+    }
+}
+
+impl Core {
+    /// Its engine starts empty.
+    pub fn new(state: State, pipeline: Pipeline, limits: Limits) -> Self {
+        Self { state, engine: Engine::new(), pipeline, scratch: Scratch::default(), limits }
+    }
+
+    pub fn dt(&self) -> f32 {
+        (1.0 / self.state.meta.tick_rate) as f32
+    }
+
+    pub fn gravity(&self) -> Vector {
+        math::to_glam(self.state.meta.gravity)
+    }
+
+    /// Notes work whose size a script chose, for the host to charge to its budget.
+    pub fn add_work(&self, units: usize) {
+        self.search().add_work(units);
+    }
+
+    #[inline(always)]
+    pub fn search(&self) -> Search<'_> {
+        Search {
+            engine: &self.engine,
+            layers: &self.state.layers,
+            fresh: &self.scratch.fresh,
+            work: &self.scratch.work,
+        }
+    }
+
+    /// An entity and all below it, parents first.
+    pub fn subtree(&self, root: EntityId) -> SmallVec<[EntityId; 4]> {
+        let found = self.state.entities.subtree(root);
+        self.add_work(found.len());
+        found
+    }
+
+    /// Keeps `Engine::moved` in proportion to the world, however often a script moves things.
+    fn bound_moved(&mut self) {
+        if self.engine.moved.len() > 4 * self.engine.colliders.len() + 256 {
+            self.engine.moved.sort_unstable_by_key(|handle| handle.into_raw_parts());
+            self.engine.moved.dedup();
+            self.scratch.fresh.get_mut().clear();
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Chains: light points on fixed-length links, which follow the world and never push it.
+
+mod handle;
+mod layout;
+mod obstacle;
+mod saved;
+mod solver;
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use lunge_scene::{ChainDesc, Problem};
+
+use super::{HashFields, Mechanism};
+use crate::core::{Core, Problems, State};
+use crate::draw::{DebugLine, LineKind};
+use crate::math::{self, Pose, Rotation, Vector};
+use crate::stored::{Validity, require};
+use crate::{EntityId, Stored};
+
+pub use self::handle::Chain;
+
+#[derive(Clone)]
+pub(crate) struct ChainState {
+    pub points: Vec<Vector>,
+    /// In the chain's own time.
+    velocities: Vec<Vector>,
+    /// For the next step; empty if there are none.
+    accelerations: Vec<Vector>,
+    length: f32,
+    pub pin_end: Option<EntityId>,
+    /// The greatest pull in any link in the last substep, per unit of a point's mass.
+    tension: f32,
+    /// The first link's rotation in the entity's frame: as it was made, and now.
+    first_rest: Rotation,
+    first: Rotation,
+    /// Every link's world rotation, worked out when first asked for.
+    rotations: OnceLock<Vec<Rotation>>,
+}
+
+impl ChainState {
+    pub fn plan(core: &Core, id: EntityId, desc: &ChainDesc) -> Result<ChainState, Problem> {
+        let own = core.written_pose(id);
+        let pin_end = desc.pin_end.as_ref().map(|reference| core.state.entities.resolve(id, reference)).transpose()?;
+        let pinned_at = pin_end.map(|end| core.written_pose(end).translation);
+        let hanging = own.translation + Vector::NEG_Y * desc.length.unwrap_or(0.0);
+        let written_end = desc.to.map(|to| own * math::to_glam(to)).or(pinned_at).unwrap_or(hanging);
+        let length = desc.length.unwrap_or(own.translation.distance(written_end));
+        if length < 1e-6 {
+            return Err(core.state.entities.problem_with(
+                id,
+                "chain",
+                "it ends where it starts; move `to` or give it a `length`",
+            ));
+        }
+        core.add_work(40 * desc.count);
+        let end = pinned_at.unwrap_or(written_end);
+        let mut points: Vec<_> =
+            (0..desc.count).map(|index| own.translation.lerp(end, index as f32 / (desc.count - 1) as f32)).collect();
+        let has_slack = length > own.translation.distance(end) * 1.0001 && desc.count > 2;
+        layout::fit(&mut points, length, pin_end.is_some() || has_slack, core.gravity());
+
+        let direction = (own.rotation.inverse() * (points[1] - points[0])).normalize_or(Vector::NEG_Z);
+        let first = math::swing(Vector::NEG_Z, direction);
+        let velocities = vec![Vector::ZERO; desc.count];
+        Ok(ChainState {
+            points,
+            velocities,
+            accelerations: Vec::new(),
+            length,
+            pin_end,
+            tension: 0.0,
+            first_rest: first,
+            first,
+            rotations: OnceLock::new(),
+        })
+    }
+
+    fn link(&self, index: usize) -> Option<Vector> {
+        (self.points[index + 1] - self.points[index]).try_normalize()
+    }
+
+    /// Swings the first link's frame along with it, so that it never flips, and lets any twist that
+    /// this gathers unwind wherever "no twist" is well defined.
+    fn follow_first_link(&mut self, entity: Rotation, dt: f32) {
+        let Some(direction) = self.link(0).map(|link| entity.inverse() * link) else { return };
+        let swung = |frame: Rotation| math::swing(frame * Vector::NEG_Z, direction) * frame;
+        let well_defined = (1.0 + direction.dot(self.first_rest * Vector::NEG_Z)).clamp(0.0, 1.0);
+        self.first =
+            swung(swung(self.first).lerp(swung(self.first_rest), (10.0 * dt).min(1.0) * well_defined * well_defined))
+                .normalize();
+    }
+
+    /// Each frame is the one before, swung the shortest way onto its own link: none twists against its neighbour.
+    fn carry_frames(&self, entity: Rotation) -> Vec<Rotation> {
+        let mut frame = entity * self.first;
+        let mut onto = |index: usize| {
+            if let Some(link) = self.link(index.min(self.points.len() - 2)) {
+                frame = (math::swing(frame * Vector::NEG_Z, link) * frame).normalize();
+            }
+            frame
+        };
+        (0..self.points.len()).map(&mut onto).collect()
+    }
+
+    /// Whether a saved chain has the shape that the solver relies on.
+    pub fn is_valid(&self) -> bool {
+        let count = self.points.len();
+        self.length > 0.0
+            && count >= 2
+            && self.velocities.len() == count
+            && [0, count].contains(&self.accelerations.len())
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Chains {
+    all: BTreeMap<EntityId, ChainState>,
+}
+
+impl Mechanism for Chains {
+    type Saved = saved::SavedChains;
+
+    fn plan(core: &Core, ids: &[EntityId], problems: &mut Problems) -> Self {
+        let mut planned = Self::default();
+        for &id in ids {
+            if let Some(desc) = &core.state.entities[id].desc.chain
+                && let Some(chain) = problems.keep(ChainState::plan(core, id, desc))
+            {
+                planned.all.insert(id, chain);
+            }
+        }
+        planned
+    }
+
+    fn add(&mut self, _: &mut Core, planned: Self) {
+        self.all.extend(planned.all);
+    }
+
+    fn remove(&mut self, _: &mut Core, id: EntityId) {
+        self.all.remove(&id);
+    }
+
+    /// It arrives as it hung.
+    fn carry(&mut self, id: EntityId, shift: Pose) {
+        let Some(chain) = self.all.get_mut(&id) else { return };
+        for (point, velocity) in chain.points.iter_mut().zip(&mut chain.velocities) {
+            *point = shift * *point;
+            *velocity = shift.rotation * *velocity;
+        }
+        chain.rotations.take();
+    }
+
+    fn after_step(&mut self, core: &mut Core) {
+        let (mut workspace, mut obstacles) = (solver::Workspace::default(), Vec::new());
+        for (&id, chain) in &mut self.all {
+            let Some(desc) = core.state.entities[id].desc.chain.as_deref() else { continue };
+            let own = core.written_pose(id);
+            chain.pin_end = chain.pin_end.filter(|&end| core.state.entities.is_alive(end));
+            let step = solver::Step {
+                desc,
+                start: own.translation,
+                end: chain.pin_end.map(|end| core.written_pose(end).translation),
+                gravity: core.gravity(),
+                dt: core.dt(),
+                max_speed: core.state.meta.max_speed,
+            };
+            obstacles.clear();
+            if desc.collide {
+                obstacle::gather(core, step.reach(chain), desc.radius, &mut obstacles);
+            }
+            step.run(chain, &obstacles, &mut workspace);
+            chain.follow_first_link(own.rotation, core.dt());
+            chain.rotations.take();
+        }
+    }
+
+    fn hash(&self, _: &Core, id: EntityId, fields: &mut HashFields) {
+        if let Some(chain) = self.all.get(&id) {
+            fields.add("chain", saved::SavedChain::store(chain));
+        }
+    }
+
+    fn draw(&self, core: &Core, lines: &mut Vec<DebugLine>) {
+        for (&id, chain) in &self.all {
+            let radius = core.state.entities[id].desc.chain.as_ref().map_or(0.0, |desc| desc.radius);
+            let link = |ends: &[Vector]| DebugLine { radius, ..DebugLine::new(ends[0], ends[1], LineKind::ChainLink) };
+            lines.extend(chain.points.windows(2).map(link));
+        }
+    }
+
+    fn validate(&self, state: &State) -> Validity {
+        require(self.all.iter().all(|(&id, chain)| state.entities.is_alive(id) && chain.is_valid()), "a chain")
+    }
+
+    fn after_loading(&mut self, _: &mut Core, _: bool) {}
+}

@@ -1,0 +1,89 @@
+//! One character's step: carried by what it stands on, then walking, and pushing what is in its way.
+
+use rapier3d::parry::bounding_volume::BoundingVolume;
+
+use super::surroundings::{Bump, Surroundings};
+use super::walk::Walker;
+use super::{CharacterState, SKIN};
+use crate::core::Core;
+use crate::engine::{ColliderKey, FineContact, Moment};
+use crate::math::Vector;
+use crate::{BodyKind, EntityId};
+
+/// Returns what it ends up standing on.
+pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterState) -> Option<EntityId> {
+    let (record, dt) = (&core.state.entities[id], core.dt());
+    let desc = record.desc.character?;
+    let collider =
+        record.colliders.iter().map(|&handle| &core.engine.colliders[handle]).find(|collider| !collider.is_sensor())?;
+    let (shape, start) = (collider.shape(), core.engine.collider_pose(collider, Moment::Written));
+    let (ride, walk) = (state.ground.map_or(Vector::ZERO, |ground| ride_on(core, ground, id)), state.intent * dt);
+    let bounds = shape.compute_aabb(&start);
+    let reach = ride.length() + 3.0 * walk.length() + desc.step_height + bounds.extents().max_element() / 2.0;
+    let (own, around) = (ColliderKey::of(collider)?, Surroundings::new(core, id, collider, bounds.loosened(reach))?);
+
+    let walker = Walker { around: &around, desc };
+    let (mut pose, mut bumps) = (start, Vec::new());
+    if let Some(ground) = state.ground.filter(|_| ride != Vector::ZERO) {
+        pose = Walker { around: &around.without(ground), desc }.slide(pose, ride, &mut bumps);
+    }
+    pose = around.free(pose);
+
+    // What is lighter than the character is pushed, not climbed.
+    let may_step_on = |key: ColliderKey| {
+        let other = &core.state.bodies[key.owner];
+        other.kind != BodyKind::Dynamic
+            || other.joints > 0
+            || other.mass_props.mass >= core.state.bodies[id].mass_props.mass
+    };
+    let (stride, mut footing) = (walk.with_y(0.0), walker.footing(pose, 2.0 * SKIN));
+    match footing.filter(|_| walk.y <= 0.0 && state.ground.is_some()) {
+        Some(stood) if stride.length() > 1e-5 => (pose, footing) = walker.walk(stood, stride, may_step_on, &mut bumps),
+        Some(stood) if walk.y < 0.0 && pose.translation.y - stood.pose.translation.y > 0.4 * SKIN => pose = stood.pose,
+        Some(_) => {}
+        None => {
+            let before = pose.translation.y;
+            pose = walker.slide(pose, walk, &mut bumps);
+            let is_leaving = walk.y > 0.0 && pose.translation.y > before;
+            footing = walker.footing(pose, SKIN).filter(|_| !is_leaving);
+        }
+    }
+    let ground = footing.map(|footing| footing.collider.owner);
+    drop(around);
+    for bump in &bumps {
+        shove(core, own, state.intent, bump);
+    }
+    if pose.translation != start.translation && pose.translation.is_finite() {
+        core.place_body(id, core.written_pose(id).append_translation(pose.translation - start.translation), false);
+    }
+    ground
+}
+
+/// How far the ground will carry the character in this step.
+fn ride_on(core: &Core, ground: EntityId, id: EntityId) -> Vector {
+    let at = core.written_pose(id).translation;
+    match core.state.bodies.get(ground).map(|body| (body.kind, body.driving)) {
+        Some((BodyKind::Kinematic, true)) => {
+            core.written_pose(ground) * core.pose_at(ground, Moment::Actual).inverse_transform_point(at) - at
+        }
+        Some((BodyKind::Dynamic, _)) => core.velocity_at(ground, at) * core.dt(),
+        _ => Vector::ZERO,
+    }
+}
+
+/// Walking into a dynamic body shares the character's momentum with it, along the ground.
+fn shove(core: &mut Core, own: ColliderKey, intent: Vector, bump: &Bump) {
+    let (into, other) = (-bump.normal.with_y(0.0), bump.collider.owner);
+    if core.state.bodies[other].kind != BodyKind::Dynamic || into.length() < 0.5 {
+        return;
+    }
+    let into = into.normalize();
+    let speed = (intent - core.motion_of(&core.state.bodies[other])[0]).dot(into);
+    let [own_mass, other_mass] = [own.owner, other].map(|id| core.state.bodies[id].mass_props.mass);
+    let impulse = speed * own_mass * (other_mass / (own_mass + other_mass));
+    if speed > 0.0 && (into * impulse).is_finite() {
+        core.push(other, |body, engine| engine[body.handle].apply_impulse(into * impulse, false));
+        let contact = FineContact { own, other: bump.collider, point: bump.point, normal: -into, impulse, speed };
+        core.engine.fine_contacts.extend([contact, contact.reversed()]);
+    }
+}

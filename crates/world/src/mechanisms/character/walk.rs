@@ -1,0 +1,109 @@
+//! Where a character's shape gets to among the colliders around it. A step is taken as up, forward and down.
+
+use lunge_scene::CharacterDesc;
+
+use super::SKIN;
+use super::surroundings::{Bump, Surroundings};
+use crate::engine::ColliderKey;
+use crate::engine::collide::{DVec3, widen};
+use crate::math::{Pose, Vector};
+
+/// In metres: a probe up or down stops this far short, which the walls that it slides along are further off than.
+const PROBING_GAP: f32 = 0.5 * SKIN;
+
+pub(super) struct Walker<'a> {
+    pub around: &'a Surroundings<'a>,
+    pub desc: CharacterDesc,
+}
+
+/// Something walkable underfoot.
+#[derive(Clone, Copy)]
+pub(super) struct Footing {
+    pub collider: ColliderKey,
+    /// The world height of the point stood on.
+    height: f32,
+    /// Of the shape, standing there.
+    pub pose: Pose,
+}
+
+impl Walker<'_> {
+    pub fn is_walkable(&self, normal: Vector) -> bool {
+        normal.y >= libm::cosf(self.desc.max_slope) - 1e-3
+    }
+
+    /// The same for a line, given as a unit vector.
+    pub fn is_walkable_along(&self, direction: Vector) -> bool {
+        direction.y.abs() <= libm::sinf(self.desc.max_slope) + 1e-3
+    }
+
+    /// What the shape would stand on if lowered by at most `depth`, unless that is too steep.
+    pub fn footing(&self, pose: Pose, depth: f32) -> Option<Footing> {
+        let ray_down = |from: Vector, length: f32| {
+            self.around.ground_below(from, length).filter(|&(.., normal)| self.is_walkable(normal))
+        };
+        let bump = self.around.cast(&pose, Vector::NEG_Y * (depth + SKIN), PROBING_GAP)?;
+        let touching = pose.append_translation(Vector::NEG_Y * bump.distance);
+        let mut pose = touching.append_translation(Vector::Y * (SKIN - PROBING_GAP));
+        if self.is_walkable(bump.normal) {
+            return Some(Footing { collider: bump.collider, height: bump.point.y, pose });
+        }
+        // On the edge of a step the touch is slanted, but the surface just beyond it is not.
+        let beyond = bump.point - bump.normal.with_y(0.0).normalize_or_zero() * SKIN;
+        if let Some((collider, height, _)) = ray_down(beyond + Vector::Y * 2.0 * SKIN, 4.0 * SKIN) {
+            return Some(Footing { collider, height, pose });
+        }
+        // At the foot of a steep slope it touches that first, with the ground just below.
+        let [least, most] = self.around.shape.at(&widen(&pose)).bounds().map(DVec3::as_vec3);
+        if let Some((collider, height, _)) = ray_down((least + most) / 2.0, (most.y - least.y) / 2.0 + 4.0 * SKIN) {
+            pose.translation.y += (height + SKIN - least.y).clamp(-0.4 * SKIN, 0.0);
+            return Some(Footing { collider, height, pose });
+        }
+        self.footing_in_gully(touching, &bump)
+    }
+
+    /// Between two steep slopes that it cannot slide down, it stands on their crease.
+    fn footing_in_gully(&self, touching: Pose, slope: &Bump) -> Option<Footing> {
+        let downhill = Vector::NEG_Y.reject_from_normalized(slope.normal).try_normalize()?;
+        let other = self.around.cast(&touching, downhill * 2.0 * SKIN, PROBING_GAP)?;
+        let crease = slope.normal.cross(other.normal).try_normalize()?;
+        let is_wedged = slope.normal.cross(crease).y * other.normal.cross(crease).y <= 0.0;
+        let lift = ((SKIN - PROBING_GAP) * 2.0 / (slope.normal.y + other.normal.y)).clamp(0.0, 4.0 * SKIN);
+        let pose = touching.append_translation(downhill * other.distance + Vector::Y * lift);
+        let height = slope.point.y.min(other.point.y);
+        (is_wedged && self.is_walkable_along(crease)).then_some(Footing { collider: slope.collider, height, pose })
+    }
+
+    /// Walks level by `stride` from `footing`, keeping its feet on slopes and steps. The footing is `None` past an edge.
+    pub fn walk(
+        &self,
+        footing: Footing,
+        stride: Vector,
+        may_step_on: impl Fn(ColliderKey) -> bool,
+        bumps: &mut Vec<Bump>,
+    ) -> (Pose, Option<Footing>) {
+        let from = footing.pose;
+        let climb = self.desc.step_height;
+        let reach = climb.max(stride.length() * libm::tanf(self.desc.max_slope.min(1.1)));
+        let progress = |to: Pose| (to.translation - from.translation).dot(stride) / stride.length_squared();
+        let earlier_bumps = bumps.len();
+        let slid = self.slide(from, stride, bumps);
+        if progress(slid) < 0.999 {
+            let ceiling = self.around.cast(&from, Vector::Y * (climb + SKIN), PROBING_GAP);
+            let rise = ceiling.map_or(climb + SKIN, |bump| (bump.distance - SKIN).max(0.0));
+            let mut higher_bumps = Vec::new();
+            let over = self.slide(from.append_translation(Vector::Y * rise), stride, &mut higher_bumps);
+            if progress(over) > progress(slid) + 0.01
+                && let Some(landing) = self.footing(over, rise + reach)
+                && landing.height.max(footing.height + landing.pose.translation.y - from.translation.y - SKIN)
+                    <= footing.height + climb + 0.2 * SKIN
+                && (landing.collider == footing.collider || may_step_on(landing.collider))
+            {
+                bumps.truncate(earlier_bumps);
+                bumps.append(&mut higher_bumps);
+                return (landing.pose, Some(landing));
+            }
+        }
+        let landing = self.footing(slid, reach + SKIN);
+        (landing.map_or(slid, |landing| landing.pose), landing)
+    }
+}

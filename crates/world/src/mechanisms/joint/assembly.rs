@@ -1,0 +1,72 @@
+//! Assemblies: dynamic bodies that are joined to each other, directly or not.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{End, Joints};
+use crate::EntityId;
+use crate::core::Core;
+
+impl End {
+    /// The most that one newton at this end can accelerate it, in 1/kg.
+    pub(super) fn most_inverse_mass(&self, core: &Core) -> f32 {
+        self.body.filter(|&id| core.is_dynamic(id)).map_or(0.0, |id| {
+            let props = &core.state.bodies[id].mass_props;
+            let arm = props.frame.inverse() * (self.frame.translation - props.center);
+            1.0 / props.mass
+                + ((crate::math::Vector::splat(arm.length_squared()) - arm * arm) / props.inertia).max_element()
+        })
+    }
+}
+
+impl Joints {
+    /// The dynamic bodies and the joints that `first` is joined to, directly or not.
+    pub fn assembly_of(
+        &self,
+        core: &Core,
+        first: EntityId,
+        seen: &mut BTreeSet<EntityId>,
+    ) -> (Vec<EntityId>, BTreeSet<EntityId>) {
+        let (mut bodies, mut joints) = (vec![first], BTreeSet::new());
+        seen.insert(first);
+        let mut next = 0;
+        while let Some(&body) = bodies.get(next) {
+            next += 1;
+            for joint in self.attached_to(body).filter(|&joint| joints.insert(joint)) {
+                bodies.extend(self.all[&joint].bodies().filter(|&other| core.is_dynamic(other) && seen.insert(other)));
+            }
+        }
+        (bodies, joints)
+    }
+
+    /// For each joint, the mass beyond it as seen from `a` and from `b`, in kg. It is endless where that
+    /// is held by something that cannot move, or comes round again in a loop.
+    pub(super) fn masses_beyond(&self, core: &Core, first: EntityId, total: f32) -> BTreeMap<EntityId, [f32; 2]> {
+        // A spanning tree: each body, the joint that it was reached by, and the place of the body before.
+        let (mut tree, mut seen) = (vec![(first, None, 0)], BTreeSet::from([first]));
+        let (mut beyond, mut anchors) = (BTreeMap::new(), Vec::new());
+        while let Some(&(body, reached_by, _)) = tree.get(anchors.len()) {
+            let mut held = 0;
+            for id in self.attached_to(body).filter(|&id| Some(id) != reached_by) {
+                match self.all[&id].bodies().find(|&other| other != body && core.is_dynamic(other)) {
+                    Some(other) if seen.insert(other) => tree.push((other, Some(id), anchors.len())),
+                    _ => {
+                        held += 1;
+                        beyond.insert(id, [f32::INFINITY; 2]);
+                    }
+                }
+            }
+            anchors.push(held);
+        }
+        let all_anchors: u32 = anchors.iter().sum();
+        let mut masses: Vec<_> = tree.iter().map(|&(body, ..)| core.state.bodies[body].mass_props.mass).collect();
+        for (place, &(body, reached_by, before)) in tree.iter().enumerate().rev() {
+            let Some(id) = reached_by else { break };
+            let outer = if anchors[place] > 0 { f32::INFINITY } else { masses[place] };
+            let inner = if anchors[place] < all_anchors { f32::INFINITY } else { total - masses[place] };
+            beyond.insert(id, if self.all[&id].a.body == Some(body) { [inner, outer] } else { [outer, inner] });
+            masses[before] += masses[place];
+            anchors[before] += anchors[place];
+        }
+        beyond
+    }
+}

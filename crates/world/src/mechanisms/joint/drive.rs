@@ -1,0 +1,118 @@
+//! Before each step: joints into rapier, direct pushes, and servos.
+
+use lunge_scene::{JointDesc, JointKind};
+use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, MotorModel};
+
+use super::{JointState, Joints};
+use crate::EntityId;
+use crate::core::Core;
+use crate::math::Vector;
+
+/// In 1/s. So high that a motor is limited by its most effort alone.
+pub(super) const MOTOR_RESPONSE: f32 = 1e6;
+
+impl Joints {
+    pub fn drive_joints(&mut self, core: &mut Core) {
+        self.choose_substeps(core);
+        self.weigh_servo_loads(core);
+
+        for (&id, joint) in self.all.iter_mut().filter(|(_, joint)| !joint.broken) {
+            joint.apply_push(core);
+            let is_running =
+                (joint.motor.is_some() || joint.reel_speed != 0.0) && joint.bodies().any(|body| core.is_awake(body));
+            if std::mem::take(&mut joint.stale) || is_running {
+                joint.sync(core, id);
+            }
+        }
+
+        self.thicken_slender_links(core);
+    }
+}
+
+impl JointState {
+    fn apply_push(&mut self, core: &mut Core) {
+        let push = std::mem::take(&mut self.push);
+        if push == 0.0 {
+            return;
+        }
+        let (along, point) = (self.axis(core) * push, self.frames(core)[0].translation);
+        let (force, torque) = if self.kind == JointKind::Hinge { (Vector::ZERO, along) } else { (along, Vector::ZERO) };
+        for (end, sign) in [(self.a, 1.0), (self.b, -1.0)] {
+            if let Some(body) = end.body {
+                core.load(body, force * sign, point, torque * sign);
+            }
+        }
+    }
+
+    fn sync(&mut self, core: &mut Core, id: EntityId) {
+        let entity = core.state.entities[id].desc.clone();
+        let Some(desc) = &entity.joint else { return };
+        let known = self.handle.and_then(|handle| core.engine.joints.get(handle));
+        let mut data = known.map_or_else(|| blank(id, self, desc), |known| known.data);
+        match self.kind {
+            JointKind::Rope => self.sync_rope(core, &mut data),
+            JointKind::Spring => {
+                data.set_motor_model(JointAxis::LinX, MotorModel::ForceBased);
+                data.set_motor(JointAxis::LinX, self.length, 0.0, desc.stiffness, self.spring_damping(core, desc));
+            }
+            JointKind::Hinge | JointKind::Slider => self.sync_motor(core, &mut data, desc),
+            JointKind::Fixed | JointKind::Ball => {}
+        }
+        match self.handle.and_then(|handle| core.engine.joints.get_mut(handle, false)) {
+            Some(known) => known.data = data,
+            None => {
+                // Rapier cannot link a body that it has switched off.
+                data.set_enabled(!self.bodies().any(|body| core.state.bodies[body].halted));
+                // Rapier measures its second body against its first.
+                let [b, a] = [self.b, self.a]
+                    .map(|end| end.body.map_or(core.engine.ground, |body| core.state.bodies[body].handle));
+                self.handle = Some(core.engine.joints.insert(b, a, data, false));
+            }
+        }
+    }
+
+    /// Rapier's spring is implicit, which damps it by stiffness × substep. That is taken back out
+    /// wherever the spring is soft enough to stay stable without it.
+    fn spring_damping(&self, core: &Core, desc: &JointDesc) -> f32 {
+        let substep = core.dt() / self.substeps as f32;
+        let inverse_mass: f32 = [self.a, self.b].iter().map(|end| end.most_inverse_mass(core)).sum();
+        let is_soft = desc.stiffness * inverse_mass * substep * substep < 0.25;
+        desc.damping - if is_soft { 0.995 * desc.stiffness * substep } else { 0.0 }
+    }
+
+    fn sync_motor(&self, core: &mut Core, data: &mut GenericJoint, desc: &JointDesc) {
+        let axis = if self.kind == JointKind::Hinge { JointAxis::AngX } else { JointAxis::LinX };
+        let Some(motor) = self.motor else {
+            data.motor_axes = JointAxesMask::empty();
+            data.motors[axis as usize].impulse = 0.0;
+            return;
+        };
+        let speed = self.motor_speed(core, desc, motor);
+        data.set_motor_velocity(axis, speed, MOTOR_RESPONSE)
+            .set_motor_max_force(axis, motor.max_effort.unwrap_or(1e30));
+        // A slow motor must not be put to sleep while it is getting somewhere.
+        if speed.abs() > 2e-3 && self.speed(core) * speed.signum() > 1e-4 {
+            self.bodies().for_each(|body| core.wake(body));
+        }
+    }
+}
+
+/// The parts of rapier's joint that never change.
+fn blank(id: EntityId, joint: &JointState, desc: &JointDesc) -> GenericJoint {
+    let mut data = GenericJoint::new(match joint.kind {
+        JointKind::Fixed => JointAxesMask::LOCKED_FIXED_AXES,
+        JointKind::Hinge => JointAxesMask::LOCKED_REVOLUTE_AXES,
+        JointKind::Slider => JointAxesMask::LOCKED_PRISMATIC_AXES,
+        JointKind::Ball => JointAxesMask::LOCKED_SPHERICAL_AXES,
+        JointKind::Rope | JointKind::Spring => JointAxesMask::empty(),
+    });
+    (data.local_frame1, data.local_frame2) = (joint.b.frame, joint.a.frame);
+    (data.contacts_enabled, data.user_data) = (desc.collide, id.raw().into());
+    if matches!(joint.kind, JointKind::Rope | JointKind::Spring) {
+        data.coupled_axes = JointAxesMask::LIN_AXES;
+    }
+    if let Some(limits) = desc.limits {
+        data.set_limits(if joint.kind == JointKind::Hinge { JointAxis::AngX } else { JointAxis::LinX }, limits);
+    }
+    data
+}

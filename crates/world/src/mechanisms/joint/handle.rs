@@ -1,0 +1,138 @@
+//! The `Joint` handle.
+
+use lunge_scene::{JointKind, Motor};
+
+use super::{JointState, Joints};
+use crate::core::Core;
+use crate::math::{self, Vector};
+use crate::mechanisms::debug_by_id;
+use crate::{EntityId, Error, ErrorCode, Result, Vec3};
+
+/// A handle to a joint, from [`World::joint`](crate::World::joint). One that is gone counts as broken and reads as zeros.
+pub struct Joint<'a> {
+    core: &'a mut Core,
+    joints: &'a mut Joints,
+    id: EntityId,
+}
+
+impl Joint<'_> {
+    fn state(&self) -> Option<&JointState> {
+        self.joints.all.get(&self.id)
+    }
+
+    fn whole(&self) -> Option<&JointState> {
+        self.state().filter(|joint| !joint.broken)
+    }
+
+    /// The entity that it moves.
+    pub fn a(&self) -> Option<EntityId> {
+        self.state()?.a.named
+    }
+
+    /// The entity that `a` is joined to; `None` is the world.
+    pub fn b(&self) -> Option<EntityId> {
+        self.state()?.b.named
+    }
+
+    /// Whether it broke, or it or one of its bodies was destroyed.
+    pub fn is_broken(&self) -> bool {
+        self.whole().is_none()
+    }
+
+    /// The angle in radians, counting whole turns, or the offset in metres, of `a` against `b`; 0 at creation.
+    pub fn position(&self) -> f32 {
+        self.whole().map_or(0.0, |joint| joint.position(self.core))
+    }
+
+    /// How fast [`Joint::position`] changes, per second.
+    pub fn speed(&self) -> f32 {
+        self.whole().map_or(0.0, |joint| joint.speed(self.core))
+    }
+
+    /// In world axes. For a rope or spring, from `b`'s anchor towards `a`'s.
+    pub fn axis(&self) -> Vec3 {
+        math::from_glam(self.whole().map_or(Vector::ZERO, |joint| joint.axis(self.core)))
+    }
+
+    /// The magnitude, in newtons, of the force that it bore in the last step, or that broke it.
+    pub fn force(&self) -> f32 {
+        self.state().map_or(0.0, |joint| joint.force)
+    }
+
+    /// The magnitude, in N·m, of the torque that it bore in the last step, its motor's included.
+    pub fn torque(&self) -> f32 {
+        self.state().map_or(0.0, |joint| joint.torque)
+    }
+
+    /// Of a rope or spring, in metres.
+    pub fn length(&self) -> f32 {
+        self.state().map_or(0.0, |joint| joint.length)
+    }
+
+    /// Winches a rope or spring to a length in metres.
+    pub fn set_length(&mut self, length: f32) -> Result<()> {
+        let length = math::not_negative(length, "length")?.min(1e12);
+        self.edit(&[JointKind::Rope, JointKind::Spring], "a length", |joint| {
+            std::mem::replace(&mut joint.length, length) != length
+        })
+    }
+
+    /// Sets or removes the motor of a hinge or slider.
+    pub fn set_motor(&mut self, motor: Option<Motor>) -> Result<()> {
+        if let Some(Motor { target, speed, max_effort, .. }) = motor {
+            target
+                .into_iter()
+                .chain(speed)
+                .try_for_each(|value| math::finite_number(value, "a motor's setting").map(drop))?;
+            math::not_negative(max_effort.unwrap_or(0.0), "a motor's most effort")?;
+        }
+        self.core.engine.assemblies_stale |= self.whole().is_some_and(|joint| joint.motor.is_some() != motor.is_some());
+        self.edit(&[JointKind::Hinge, JointKind::Slider], "a motor", |joint| {
+            std::mem::replace(&mut joint.motor, motor) != motor
+        })
+    }
+
+    /// Turns a hinge for one step, in N·m: on `a` about the axis, and equally against `b`. Positive raises the position.
+    pub fn add_torque(&mut self, torque: f32) -> Result<()> {
+        self.push(JointKind::Hinge, "addTorque", math::finite_number(torque, "torque")?)
+    }
+
+    /// Pushes a slider for one step, in newtons: on `a` along the axis, and equally against `b`.
+    pub fn add_force(&mut self, force: f32) -> Result<()> {
+        self.push(JointKind::Slider, "addForce", math::finite_number(force, "force")?)
+    }
+
+    fn push(&mut self, kind: JointKind, what: &str, amount: f32) -> Result<()> {
+        self.edit(&[kind], what, |joint| {
+            joint.push += amount;
+            true
+        })?;
+        self.core.state.counters.unwired_pushes += u64::from(self.is_broken());
+        Ok(())
+    }
+
+    /// Applies `change` to an unbroken joint of one of `kinds`, and wakes its bodies if that changed anything.
+    fn edit(&mut self, kinds: &[JointKind], what: &str, change: impl FnOnce(&mut JointState) -> bool) -> Result<()> {
+        let Some(joint) = self.joints.all.get_mut(&self.id) else { return Ok(()) };
+        if !kinds.contains(&joint.kind) {
+            let wanted = kinds.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(" or ");
+            return Err(Error::new(
+                ErrorCode::Type,
+                format!("only a {wanted} has {what}, and this is a {} joint", joint.kind.name()),
+            ));
+        }
+        if !joint.broken && change(joint) {
+            joint.stale = true;
+            joint.bodies().for_each(|body| self.core.wake(body));
+        }
+        Ok(())
+    }
+}
+
+debug_by_id!(Joint);
+
+impl Joints {
+    pub fn handle<'a>(&'a mut self, core: &'a mut Core, id: EntityId) -> Joint<'a> {
+        Joint { core, joints: self, id }
+    }
+}

@@ -1,0 +1,81 @@
+//! A body that jumps takes along what is joined to it.
+//!
+//! That waits for the next step, so that a script which places each part itself moves none twice.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use lunge_scene::JointKind;
+
+use super::{JointState, Joints, limits_of, twist_near};
+use crate::EntityId;
+use crate::core::Core;
+use crate::core::Jump;
+use crate::engine::Moment;
+use crate::math::{self, Pose, Vector};
+
+/// In metres or radians: a joint that a jump opens by more is torn. The solver closes less without a jolt.
+const TORN: f32 = 0.01;
+/// A spring is torn if it ends up longer than this many times its length, and a metre.
+const SPRING_REACH: f32 = 2.0;
+
+impl Joints {
+    /// Returns each body that it took along, and its move.
+    pub fn carry_jumps(&mut self, core: &mut Core) -> Vec<(EntityId, Pose)> {
+        let mut carried = Vec::new();
+        let jumps = std::mem::take(&mut core.state.jumps);
+        let mut placed: BTreeSet<_> = jumps.keys().copied().collect();
+        let shift_of = |(id, jump): (EntityId, Jump)| (id, core.pose_at(id, Moment::Actual) * jump.from.inverse());
+        let mut waiting: VecDeque<_> = jumps.into_iter().map(shift_of).collect();
+        while let Some((id, shift)) = waiting.pop_front() {
+            for joint in self.attached_to(id).collect::<Vec<_>>() {
+                let beyond = self.all[&joint].bodies().find(|&other| other != id);
+                let Some(beyond) = beyond.filter(|other| core.is_dynamic(*other) && !placed.contains(other)) else {
+                    continue;
+                };
+                if self.is_torn_by(core, joint, id, shift) {
+                    let moved = shift * core.written_pose(beyond);
+                    core.place_body(beyond, Pose::from_parts(moved.translation, moved.rotation.normalize()), true);
+                    carried.push((beyond, shift));
+                    placed.insert(beyond);
+                    waiting.push_back((beyond, shift));
+                }
+            }
+        }
+        core.state.jumps.clear();
+        carried
+    }
+
+    /// Whether the joint is further from whole than it was before `jumped` moved by `shift`.
+    fn is_torn_by(&self, core: &Core, id: EntityId, jumped: EntityId, shift: Pose) -> bool {
+        let joint = &self.all[&id];
+        let (now, side) = (joint.frames(core), usize::from(joint.a.body != Some(jumped)));
+        let mut before = now;
+        before[side] = shift.inverse() * now[side];
+        let limits = limits_of(core, id);
+        joint.opening(now, limits) > joint.opening(before, limits) + TORN
+    }
+}
+
+impl JointState {
+    /// How far, in metres or radians, its frames are from anywhere that it allows.
+    fn opening(&self, [a, b]: [Pose; 2], limits: Option<[f32; 2]>) -> f32 {
+        let Pose { translation: offset, rotation, .. } = b.inv_mul(&a);
+        let beyond = |position: f32| limits.map_or(0.0, |[min, max]| (min - position).max(position - max));
+        let turn = || math::turn_of(rotation).length();
+        let opening = match self.kind {
+            JointKind::Fixed => offset.length().max(turn()),
+            JointKind::Ball => offset.length(),
+            JointKind::Hinge => {
+                let middle = limits.map_or(0.0, |[min, max]| (min + max) / 2.0);
+                offset
+                    .length()
+                    .max((rotation * Vector::X).distance(Vector::X))
+                    .max(beyond(twist_near(rotation, middle)))
+            }
+            JointKind::Slider => offset.with_x(0.0).length().max(turn()).max(beyond(offset.x)),
+            JointKind::Rope => offset.length() - self.length,
+            JointKind::Spring => offset.length() - SPRING_REACH * self.length - 1.0,
+        };
+        opening.max(0.0)
+    }
+}

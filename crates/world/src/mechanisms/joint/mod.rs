@@ -1,0 +1,186 @@
+//! Joints: how they are made and broken, and their part in a step.
+
+mod assembly;
+mod drive;
+mod handle;
+mod impact;
+mod jump;
+mod reaction;
+mod saved;
+mod servo;
+mod slender;
+mod state;
+mod substeps;
+mod winch;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lunge_scene::JointKind;
+use rapier3d::prelude::RigidBodyHandle;
+
+pub use self::handle::Joint;
+use self::state::{End, JointState, limits_of, twist_near};
+use super::{HashFields, Mechanism};
+use crate::EntityId;
+use crate::core::{Core, Problems, State};
+use crate::draw::{DebugLine, LineKind};
+use crate::engine::Moment;
+use crate::entity::ids_under;
+use crate::math::Vector;
+use crate::stored::{Validity, require};
+
+/// In radians or metres: how far past its limit a joint may end a step. Rapier's limits act only once they are passed.
+const OVERSHOOT: f32 = 0.01;
+
+#[derive(Clone, Default)]
+pub(crate) struct Joints {
+    all: BTreeMap<EntityId, JointState>,
+    /// An entity, and an unbroken joint that depends on it.
+    by_end: BTreeSet<(EntityId, EntityId)>,
+    /// Broken since the last step, and not yet reported.
+    broken: Vec<EntityId>,
+}
+
+impl Joints {
+    fn attached_to(&self, id: EntityId) -> impl Iterator<Item = EntityId> {
+        ids_under(&self.by_end, id)
+    }
+
+    fn unbroken(&self) -> impl Iterator<Item = (EntityId, &JointState)> {
+        self.all.iter().filter(|(_, joint)| !joint.broken).map(|(&id, joint)| (id, joint))
+    }
+
+    /// The forces that a body's joints put on it as the last step ended.
+    pub fn pulls_on(&self, body: EntityId) -> impl Iterator<Item = Vector> {
+        self.attached_to(body).map(move |id| self.all[&id].pull_on(body))
+    }
+
+    /// Those that broke since the last call, in creation order.
+    pub fn take_broken(&mut self) -> Vec<EntityId> {
+        self.broken.sort_unstable();
+        std::mem::take(&mut self.broken)
+    }
+
+    fn break_joint(&mut self, core: &mut Core, id: EntityId) {
+        let Some(joint) = self.all.get_mut(&id).filter(|joint| !joint.broken) else { return };
+        joint.broken = true;
+        joint.push = 0.0;
+        core.engine.pending_removal.joints.extend(joint.handle.take());
+        core.engine.assemblies_stale = true;
+        self.broken.push(id);
+        for end in joint.ends() {
+            self.by_end.remove(&(end, id));
+        }
+        for body in joint.bodies() {
+            core.state.bodies[body].joints -= 1;
+            core.wake(body);
+        }
+    }
+
+    /// An awake body of each hinge or slider that rapier's step left past its limits.
+    pub fn bodies_past_limits(&self, core: &Core) -> Vec<RigidBodyHandle> {
+        let strained = self.unbroken().filter_map(|(id, joint)| {
+            let ([min, max], body) = (limits_of(core, id)?, joint.bodies().find(|&body| core.is_awake(body))?);
+            let position = match joint.kind {
+                JointKind::Hinge => joint.hinge_angle_near(core, (min + max) / 2.0),
+                _ => joint.position(core),
+            };
+            (position < min - OVERSHOOT || position > max + OVERSHOOT).then(|| core.state.bodies[body].handle)
+        });
+        strained.collect()
+    }
+}
+
+impl Mechanism for Joints {
+    type Saved = saved::SavedJoints;
+
+    fn plan(core: &Core, ids: &[EntityId], problems: &mut Problems) -> Self {
+        let mut planned = Self::default();
+        for &id in ids {
+            if let Some(desc) = &core.state.entities[id].desc.joint
+                && let Some(joint) = problems.keep(JointState::plan(core, id, desc))
+            {
+                planned.all.insert(id, joint);
+            }
+        }
+        planned
+    }
+
+    fn add(&mut self, core: &mut Core, planned: Self) {
+        for (id, joint) in planned.all {
+            self.by_end.extend(joint.ends().map(|end| (end, id)));
+            for body in joint.bodies() {
+                core.state.bodies[body].joints += 1;
+                core.wake(body);
+            }
+            self.all.insert(id, joint);
+            core.engine.assemblies_stale = true;
+        }
+    }
+
+    fn remove(&mut self, core: &mut Core, id: EntityId) {
+        for joint in self.attached_to(id).collect::<Vec<_>>() {
+            self.break_joint(core, joint);
+        }
+        self.break_joint(core, id);
+        self.all.remove(&id);
+    }
+
+    fn before_step(&mut self, core: &mut Core) {
+        self.drive_joints(core);
+    }
+
+    fn after_step(&mut self, core: &mut Core) {
+        self.measure_joints(core);
+    }
+
+    /// All but the bookkeeping towards rapier.
+    fn hash(&self, _: &Core, id: EntityId, fields: &mut HashFields) {
+        if let Some(joint) = self.all.get(&id) {
+            fields.add("joint", (joint.broken, joint.motor, joint.length, joint.angle, joint.push));
+        }
+    }
+
+    fn draw(&self, core: &Core, lines: &mut Vec<DebugLine>) {
+        for (_, joint) in self.unbroken() {
+            let [a, b] = joint.frames(core);
+            match joint.kind {
+                JointKind::Rope => lines.push(DebugLine::new(a.translation, b.translation, LineKind::Rope)),
+                JointKind::Spring => lines.push(DebugLine::new(a.translation, b.translation, LineKind::Spring)),
+                _ => {
+                    let origins = joint.bodies().map(|body| core.pose_at(body, Moment::Actual).translation);
+                    lines.extend(origins.map(|origin| DebugLine::new(a.translation, origin, LineKind::JointArm)));
+                }
+            }
+            if matches!(joint.kind, JointKind::Hinge | JointKind::Slider) {
+                lines.push(DebugLine::new(b * (Vector::X * -0.2), b * (Vector::X * 0.2), LineKind::JointAxis));
+            }
+        }
+    }
+
+    fn validate(&self, state: &State) -> Validity {
+        for (&id, joint) in &self.all {
+            let is_described = state.entities.living_record(id).is_some_and(|record| record.desc.joint.is_some());
+            let is_linked = joint.broken || joint.bodies().all(|body| state.bodies.contains(body));
+            require(is_described && is_linked && joint.is_valid(), "a joint")?;
+        }
+        Ok(())
+    }
+
+    fn after_loading(&mut self, core: &mut Core, is_exact: bool) {
+        for (&id, joint) in self.all.iter_mut().filter(|(_, joint)| !joint.broken) {
+            self.by_end.extend(joint.ends().map(|end| (end, id)));
+            for body in joint.bodies() {
+                core.state.bodies[body].joints += 1;
+            }
+            joint.stale |= !is_exact;
+        }
+        for (handle, engine_joint) in core.engine.joints.iter() {
+            let id = EntityId::from_raw(engine_joint.data.user_data as u32);
+            if let Some(joint) = self.all.get_mut(&id).filter(|joint| !joint.broken) {
+                joint.handle = Some(handle);
+            }
+        }
+        core.engine.assemblies_stale |= !is_exact;
+    }
+}

@@ -1,0 +1,113 @@
+//! After each step: what each joint bore, and whether that broke it.
+
+use lunge_scene::JointKind;
+use rapier3d::prelude::{ImpulseJoint, RigidBody};
+
+use super::{JointState, Joints, limits_of};
+use crate::core::Core;
+use crate::math::{Pose, Vector};
+
+/// One constraint of a joint: how it pushes, and how it turns each body about its centre of mass.
+#[derive(Clone, Copy, Default)]
+struct Row {
+    push: Vector,
+    turn: [Vector; 2],
+}
+
+impl Row {
+    fn plus(self, other: Row, times: f32) -> Row {
+        Row { push: self.push + other.push * times, turn: [0, 1].map(|end| self.turn[end] + other.turn[end] * times) }
+    }
+
+    fn dot(&self, other: &Row, bodies: [&RigidBody; 2]) -> f32 {
+        let through = |end: usize| {
+            let props = bodies[end].mass_properties();
+            self.push.dot(props.effective_inv_mass * other.push)
+                + self.turn[end].dot(props.effective_world_inv_inertia * other.turn[end])
+        };
+        through(0) + through(1)
+    }
+}
+
+impl Joints {
+    pub fn measure_joints(&mut self, core: &mut Core) {
+        if self.all.is_empty() {
+            return;
+        }
+        let (raised, impacts) = (self.raised_substeps(core), self.joint_impacts(core));
+
+        let mut overloaded = Vec::new();
+        for (&id, joint) in self.all.iter_mut().filter(|(_, joint)| !joint.broken) {
+            if joint.kind == JointKind::Hinge {
+                // Limits span less than a turn, so they tell which turn it is in.
+                let turned_on = || joint.angle + joint.speed(core) * core.dt();
+                let guess = limits_of(core, id).map_or_else(turned_on, |[min, max]| (min + max) / 2.0);
+                joint.angle = joint.hinge_angle_near(core, guess);
+            }
+            let engine_joint = joint.handle.and_then(|handle| core.engine.joints.get(handle));
+            let Some(engine_joint) = engine_joint.filter(|_| joint.bodies().any(|body| core.is_awake(body))) else {
+                continue;
+            };
+            let substeps = joint.bodies().filter_map(|body| raised.get(&body).copied()).fold(joint.substeps, u32::max);
+            let ((impulse, turning), rate) =
+                (joint.last_substep_impulses(core, engine_joint), substeps as f32 / core.dt());
+            joint.pull = impulse * rate;
+            let (force, torque) = (joint.pull.length(), turning * rate);
+            let [hit_force, hit_torque] = impacts.get(&id).copied().unwrap_or_default();
+            (joint.force, joint.torque) = (force.max(hit_force), torque.max(hit_torque));
+            let exceeds = |load: f32, limit: Option<f32>| limit.is_some_and(|limit| load > limit);
+            let desc = core.state.entities[id].desc.joint.as_deref();
+            if desc
+                .is_some_and(|desc| exceeds(joint.force, desc.break_force) || exceeds(joint.torque, desc.break_torque))
+            {
+                overloaded.push(id);
+            }
+        }
+
+        self.restore_slender_links(core);
+        for id in overloaded {
+            self.break_joint(core, id);
+        }
+    }
+}
+
+impl JointState {
+    /// The linear impulse on `a`, and the magnitude of the angular one about the anchor.
+    ///
+    /// Rapier reports impulses along rows that it made orthogonal to each other, so the same rows
+    /// are built here, in its order, to get back to a force and a torque.
+    fn last_substep_impulses(&self, core: &Core, engine_joint: &ImpulseJoint) -> (Vector, f32) {
+        let data = &engine_joint.data;
+        if matches!(self.kind, JointKind::Rope | JointKind::Spring) {
+            return (-self.axis(core) * (data.limits[0].impulse + data.motors[0].impulse), 0.0);
+        }
+        let [a, b]: [Pose; 2] = self.frames(core);
+        let bodies = [engine_joint.body1(), engine_joint.body2()].map(|handle| &core.engine.bodies[handle]);
+        let arms = bodies.map(|body| a.translation - body.center_of_mass());
+        let linear = |axis: usize| {
+            let push = b.rotation * Vector::AXES[axis];
+            Row { push, turn: arms.map(|arm| arm.cross(push)) }
+        };
+        let angular = |about: Vector| Row { push: Vector::ZERO, turn: [about; 2] };
+        // A locked angle is measured as half a quaternion, in the frame midway between the two.
+        let midway = b.rotation.lerp(a.rotation, 0.5);
+        let locked = [3, 4, 5, 0, 1, 2].into_iter().filter(|axis| data.locked_axes.bits() >> axis & 1 == 1);
+        let locks = locked.map(|axis| match axis {
+            0..3 => (linear(axis), engine_joint.impulses[axis]),
+            _ => (angular(midway * Vector::AXES[axis - 3] * 0.5), engine_joint.impulses[axis]),
+        });
+        let (free, free_axis) =
+            if self.kind == JointKind::Slider { (linear(0), 0) } else { (angular(b.rotation * Vector::X), 3) };
+
+        let mut total = Row::default().plus(free, data.motors[free_axis].impulse);
+        let mut earlier = smallvec::SmallVec::<[(Row, f32); 7]>::new();
+        for (row, impulse) in locks.chain([(free, data.limits[free_axis].impulse)]) {
+            let row =
+                earlier.iter().fold(row, |row, (other, inverse)| row.plus(*other, -row.dot(other, bodies) * inverse));
+            let size = row.dot(&row, bodies);
+            earlier.push((row, if size > 1e-20 { 1.0 / size } else { 0.0 }));
+            total = total.plus(row, impulse);
+        }
+        (-total.push, (total.turn[1] - arms[1].cross(total.push)).length())
+    }
+}

@@ -1,0 +1,52 @@
+//! Joints in a save.
+
+use std::collections::BTreeMap;
+
+use lunge_scene::{JointKind, Motor};
+
+use super::{End, JointState, Joints};
+use crate::stored::StoredPose;
+use crate::{EntityId, stored};
+
+stored! {
+    struct SavedEnd for End {
+        named: Option<EntityId>,
+        body: Option<EntityId>,
+        frame: StoredPose,
+        is_slender: bool,
+    }
+}
+
+stored! {
+    struct SavedJoint for JointState {
+        kind: JointKind,
+        a: SavedEnd,
+        b: SavedEnd,
+        broken: bool,
+        motor: Option<Motor>,
+        length: f32,
+        last_length: f32,
+        reel_speed: f32,
+        mobility: Option<f32>,
+        first_distance: f32,
+        angle: f32,
+        push: f32,
+        force: f32,
+        torque: f32,
+        #[serde(default)]
+        pull: [f32; 3],
+        stale: bool,
+        substeps: u32,
+    }
+    rebuilt { handle: None }
+}
+
+stored! {
+    #[derive(Default)]
+    #[serde(default)]
+    pub(crate) struct SavedJoints for Joints {
+        joints: BTreeMap<EntityId, SavedJoint> = all,
+        broken: Vec<EntityId>,
+    }
+    rebuilt { by_end: Default::default() }
+}

@@ -1,0 +1,82 @@
+//! Slender links on ball joints.
+//!
+//! Rapier keeps a body's inertia fixed in the world's axes through a whole step. A slender link that
+//! turns far in that time gains energy, and a chain of them ends up thrashing for ever. Where the joints
+//! cannot twist a link, its least moment of inertia has no part in how it swings, so for the step alone
+//! that moment is raised to the next one, and the torque about that axis with it.
+
+use std::collections::BTreeSet;
+
+use lunge_scene::JointKind;
+
+use super::Joints;
+use crate::EntityId;
+use crate::core::Core;
+use crate::math::Vector;
+
+/// The body's long axis in its own frame, and its inertia with the moment about that raised.
+fn thickened(core: &Core, id: EntityId) -> (Vector, Vector) {
+    let props = &core.state.bodies[id].mass_props;
+    let mut moments = props.inertia.to_array();
+    moments.sort_unstable_by(f32::total_cmp);
+    (props.frame * Vector::AXES[props.inertia.min_position()], props.inertia.max(Vector::splat(moments[1])))
+}
+
+impl Joints {
+    /// Whether the body is slender, and held only at points on its long axis.
+    fn is_slender_link(&self, core: &Core, id: EntityId) -> bool {
+        let (props, (axis, inertia)) = (&core.state.bodies[id].mass_props, thickened(core, id));
+        let cannot_twist = |joint: EntityId| {
+            let joint = &self.all[&joint];
+            let end = if joint.a.body == Some(id) { joint.a } else { joint.b };
+            let lever = (end.frame.translation - props.center).cross(axis);
+            matches!(joint.kind, JointKind::Ball | JointKind::Rope | JointKind::Spring)
+                && props.mass * lever.length_squared() < 0.05 * inertia.min_element()
+        };
+        inertia.min_element() > 1.2 * props.inertia.min_element()
+            && core.state.bodies[id].wheels == 0
+            && self.attached_to(id).all(cannot_twist)
+    }
+
+    /// Marks one end of one joint on each slender link of an assembly.
+    pub(super) fn mark_slender_links(&mut self, core: &mut Core, bodies: &[EntityId], joints: &BTreeSet<EntityId>) {
+        let mut slender: BTreeSet<_> =
+            bodies.iter().copied().filter(|&id| joints.len() > 1 && self.is_slender_link(core, id)).collect();
+        for id in joints {
+            let Some(joint) = self.all.get_mut(id) else { continue };
+            for end in [&mut joint.a, &mut joint.b] {
+                end.is_slender = end.body.is_some_and(|body| slender.remove(&body));
+            }
+        }
+    }
+
+    fn slender_links(&self) -> impl Iterator<Item = EntityId> {
+        let whole = self.all.values().filter(|joint| !joint.broken);
+        whole.flat_map(|joint| [joint.a, joint.b]).filter(|end| end.is_slender).filter_map(|end| end.body)
+    }
+
+    pub(super) fn thicken_slender_links(&mut self, core: &mut Core) {
+        for id in self.slender_links().filter(|&id| core.is_awake(id)).collect::<Vec<_>>() {
+            let (axis, inertia) = thickened(core, id);
+            let body = &mut core.state.bodies[id];
+            let rotation = *core.engine.bodies[body.handle].rotation();
+            body.fix_pushes_in_world(rotation);
+            let real = std::mem::replace(&mut body.mass_props.inertia, inertia);
+            let twist = body.pushes.torque.project_onto_normalized(rotation * axis);
+            body.pushes.torque += twist * (inertia.min_element() / real.min_element() - 1.0);
+            core.apply_mass_props(id);
+            core.state.bodies[id].mass_props.inertia = real;
+        }
+    }
+
+    pub(super) fn restore_slender_links(&mut self, core: &mut Core) {
+        let is_thickened = |&id: &EntityId| {
+            let body = &core.state.bodies[id];
+            let used = core.engine.bodies[body.handle].mass_properties().local_mprops.principal_inertia();
+            used.min_element() > 1.1 * body.mass_props.inertia.min_element()
+        };
+        for id in self.slender_links().filter(is_thickened).collect::<Vec<_>>() {
+            core.apply_mass_props(id);
+        }
+    }
+}

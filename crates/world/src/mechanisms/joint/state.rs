@@ -1,0 +1,190 @@
+//! One joint: its ends, how it is made, and how it stands.
+
+use lunge_scene::{JointDesc, JointKind, Motor, Problem, Reference};
+use rapier3d::prelude::ImpulseJointHandle;
+
+use crate::core::Core;
+use crate::engine::Moment;
+use crate::math::{self, Pose, Vector};
+use crate::{EntityId, ErrorCode, Result, Vec3};
+
+/// One end of a joint.
+#[derive(Clone, Copy)]
+pub(crate) struct End {
+    /// The entity that was named, and the owner of its body. `None` is the world.
+    pub named: Option<EntityId>,
+    pub body: Option<EntityId>,
+    /// In that body's frame; its X is the joint's axis.
+    pub frame: Pose,
+    /// Set at one of the ends that hold a slender link.
+    pub is_slender: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct JointState {
+    pub kind: JointKind,
+    pub a: End,
+    pub b: End,
+    pub broken: bool,
+    pub motor: Option<Motor>,
+    /// Of a rope or spring.
+    pub length: f32,
+    /// A rope's length in the last step, and how fast that had grown.
+    pub last_length: f32,
+    pub reel_speed: f32,
+    /// How readily a servo's two sides move along it, as last worked out: 1/kg, or 1/(kg·m²) for a hinge.
+    pub mobility: Option<f32>,
+    /// The distance between a rope's or spring's anchors at creation.
+    pub first_distance: f32,
+    /// A hinge's angle after the last step, counting whole turns.
+    pub angle: f32,
+    /// The direct torque or force for the next step.
+    pub push: f32,
+    pub force: f32,
+    pub torque: f32,
+    /// The steady part of that force on `a`, in world axes.
+    pub pull: Vector,
+    /// Rapier's joint is missing, or no longer says what this does.
+    pub stale: bool,
+    /// Of its assembly, extra ones included.
+    pub substeps: u32,
+    pub handle: Option<ImpulseJointHandle>,
+}
+
+impl JointState {
+    pub fn is_valid(&self) -> bool {
+        let effort = self.motor.and_then(|motor| motor.max_effort).unwrap_or(0.0);
+        [self.a.frame, self.b.frame].into_iter().all(math::is_pose) && self.length >= 0.0 && effort >= 0.0
+    }
+
+    pub fn bodies(&self) -> impl Iterator<Item = EntityId> + use<> {
+        [self.a.body, self.b.body].into_iter().flatten()
+    }
+
+    /// The entities that take it with them when they go.
+    pub fn ends(&self) -> impl Iterator<Item = EntityId> + use<> {
+        [self.a.named, self.b.named, self.a.body, self.b.body].into_iter().flatten()
+    }
+
+    /// The force that it put on one of its bodies as the last step ended.
+    pub fn pull_on(&self, body: EntityId) -> Vector {
+        if self.a.body == Some(body) { self.pull } else { -self.pull }
+    }
+
+    pub fn plan(core: &Core, id: EntityId, desc: &JointDesc) -> Result<JointState, Problem> {
+        let own = core.written_pose(id);
+        let is_tether = matches!(desc.kind, JointKind::Rope | JointKind::Spring);
+        let shared = Pose::from_parts(own.translation, own.rotation * math::swing(Vector::X, math::to_glam(desc.axis)));
+        let end = |reference: Option<&Reference>, anchor: Option<Vec3>| {
+            let Some(reference) = reference else {
+                let frame = anchor.map_or(shared, |anchor| Pose::from_translation(math::to_glam(anchor)));
+                return Ok((End { named: None, body: None, frame, is_slender: false }, frame.translation));
+            };
+            let named = core.state.entities.resolve(id, reference)?;
+            let no_body = || {
+                format!(
+                    "`{}` has no body to join; give it a `rigidbody` or a `collider`",
+                    core.state.entities.path_of(named)
+                )
+            };
+            let body = core.state.entities[named]
+                .body
+                .ok_or_else(|| reference.place.problem(no_body()).with_code(ErrorCode::Range))?;
+            let frame = if is_tether {
+                core.written_pose(named).prepend_translation(math::to_glam(anchor.unwrap_or_default()))
+            } else {
+                shared
+            };
+            Ok::<_, Problem>((
+                End {
+                    named: Some(named),
+                    body: Some(body),
+                    frame: core.written_pose(body).inv_mul(&frame),
+                    is_slender: false,
+                },
+                frame.translation,
+            ))
+        };
+        let ((a, at_a), (b, at_b)) = (end(Some(&desc.a), desc.anchor_a)?, end(desc.b.as_ref(), desc.anchor_b)?);
+        if a.body == b.body {
+            let why = "`a` and `b` are the same body, which cannot be joined to itself (a child without a `rigidbody` is part of its parent)";
+            return Err(core.state.entities.problem_with(id, "joint", why));
+        }
+        let first_distance = at_a.distance(at_b);
+        Ok(JointState {
+            kind: desc.kind,
+            a,
+            b,
+            broken: false,
+            motor: desc.motor,
+            length: desc.length.unwrap_or(first_distance),
+            last_length: desc.length.unwrap_or(first_distance),
+            reel_speed: 0.0,
+            mobility: None,
+            first_distance,
+            angle: 0.0,
+            push: 0.0,
+            force: 0.0,
+            torque: 0.0,
+            pull: Vector::ZERO,
+            stale: true,
+            substeps: core.state.meta.substeps as u32,
+            handle: None,
+        })
+    }
+
+    /// The world frames of `a`'s end and `b`'s.
+    pub fn frames(&self, core: &Core) -> [Pose; 2] {
+        [self.a, self.b].map(|end| end.body.map_or(end.frame, |body| core.pose_at(body, Moment::Actual) * end.frame))
+    }
+
+    pub fn axis(&self, core: &Core) -> Vector {
+        let [a, b] = self.frames(core);
+        match self.kind {
+            JointKind::Rope | JointKind::Spring => (a.translation - b.translation).normalize_or_zero(),
+            _ => b.rotation * Vector::X,
+        }
+    }
+
+    pub fn position(&self, core: &Core) -> f32 {
+        let [a, b] = self.frames(core);
+        match self.kind {
+            JointKind::Hinge => self.hinge_angle_near(core, self.angle),
+            JointKind::Slider => (a.translation - b.translation).dot(b.rotation * Vector::X),
+            JointKind::Rope | JointKind::Spring => a.translation.distance(b.translation) - self.first_distance,
+            JointKind::Ball => math::turn_of(b.rotation.inverse() * a.rotation).length(),
+            JointKind::Fixed => 0.0,
+        }
+    }
+
+    pub fn hinge_angle_near(&self, core: &Core, guess: f32) -> f32 {
+        let [a, b] = self.frames(core);
+        twist_near(b.rotation.inverse() * a.rotation, guess)
+    }
+
+    pub fn speed(&self, core: &Core) -> f32 {
+        let [a, b] = self.frames(core);
+        let spin = |end: End| end.body.map_or(Vector::ZERO, |body| core.motion_of(&core.state.bodies[body])[1]);
+        let velocity =
+            |end: End, at: Pose| end.body.map_or(Vector::ZERO, |body| core.velocity_at(body, at.translation));
+        let axis = self.axis(core);
+        match self.kind {
+            JointKind::Hinge => (spin(self.a) - spin(self.b)).dot(axis),
+            JointKind::Slider => (velocity(self.a, a) - velocity(self.b, a)).dot(axis),
+            JointKind::Rope | JointKind::Spring => (velocity(self.a, a) - velocity(self.b, b)).dot(axis),
+            JointKind::Ball => (spin(self.a) - spin(self.b)).length(),
+            JointKind::Fixed => 0.0,
+        }
+    }
+}
+
+pub(super) fn limits_of(core: &Core, id: EntityId) -> Option<[f32; 2]> {
+    core.state.entities.get(id)?.desc.joint.as_ref()?.limits
+}
+
+/// A rotation's angle about X, plus the whole turns that bring it nearest to `guess`.
+pub(super) fn twist_near(rotation: math::Rotation, guess: f32) -> f32 {
+    use std::f32::consts::TAU;
+    let angle = 2.0 * libm::atan2f(rotation.x, rotation.w);
+    angle + ((guess - angle) / TAU).round() * TAU
+}

@@ -1,0 +1,232 @@
+//! Extra substeps for the assemblies that need them.
+//!
+//! An iterative solver passes a load along one joint at a time, so the stretch that it leaves grows with
+//! strain × length ÷ substeps², where strain is a load over the mass of the part that passes it on. A light
+//! part that bears nothing has none. Motors and ropes close in on their loads more slowly still, and get
+//! extra passes over the joints within each substep.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lunge_scene::JointKind;
+
+use super::{End, Joints};
+use crate::EntityId;
+use crate::core::Core;
+use crate::engine::Assembly;
+use crate::engine::ColliderKey;
+
+/// Substeps at 60 Hz for each √(strain × joints), fitted to a swinging chain with a heavy load.
+const SUBSTEPS_PER_STRAIN: f32 = 0.8;
+const MOST_EXTRA_SUBSTEPS: usize = 252;
+/// In metres: the link that this was fitted to. The same gaps are a larger share of shorter ones.
+const FITTED_LINK: f32 = 0.25;
+/// Passes in a sixtieth of a second, for each time that a motor's load outweighs the bodies that it pushes on.
+const PASSES_PER_LOAD: f32 = 16.0;
+/// In a step: for any assembly, and summed over the joints of a large one.
+const MOST_PASSES: usize = 1024;
+const MOST_JOINT_PASSES: usize = 4096;
+/// Past this many joints an assembly is a net or a wall, whose load takes many paths.
+const LONGEST_PATH: usize = 64;
+/// In m/s²: a force counts as the mass that it would give this. A swinging load pulls with three times its weight.
+const SWING: f32 = 30.0;
+/// The substeps rise once the load asks for this many times as many.
+const LEEWAY: f32 = 2.0;
+
+impl Joints {
+    /// Gives each awake assembly the substeps for the load that it bears now.
+    pub(super) fn choose_substeps(&mut self, core: &mut Core) {
+        if std::mem::take(&mut core.engine.assemblies_stale) {
+            self.find_assemblies(core);
+        }
+        let mut assemblies = std::mem::take(&mut core.engine.assemblies);
+        for assembly in &mut assemblies {
+            if assembly.bodies.iter().any(|&id| core.is_awake(id)) {
+                let extra = self.extra_substeps(core, assembly);
+                if extra != assembly.extra {
+                    assembly.extra = extra;
+                    self.tell_rapier(core, assembly);
+                }
+                core.state.counters.extra_substeps += extra as u64;
+            }
+        }
+        core.engine.assemblies = assemblies;
+    }
+
+    fn find_assemblies(&mut self, core: &mut Core) {
+        for id in std::mem::take(&mut core.engine.assemblies).into_iter().flat_map(|assembly| assembly.bodies) {
+            if core.state.bodies.get(id).is_some_and(|body| body.joints == 0) {
+                set_iterations(core, id, [0, 0]);
+            }
+        }
+        let mut seen = BTreeSet::new();
+        let jointed: Vec<_> =
+            self.all.values().filter(|joint| !joint.broken).flat_map(|joint| joint.bodies()).collect();
+        for first in jointed {
+            if core.is_dynamic(first) && !seen.contains(&first) {
+                let (bodies, joints) = self.assembly_of(core, first, &mut seen);
+                self.mark_slender_links(core, &bodies, &joints);
+                let mut assembly = self.plan_assembly(core, bodies, joints);
+                assembly.extra = self.extra_substeps(core, &assembly);
+                self.tell_rapier(core, &assembly);
+                core.engine.assemblies.push(assembly);
+            }
+        }
+    }
+
+    fn plan_assembly(&self, core: &Core, bodies: Vec<EntityId>, joints: BTreeSet<EntityId>) -> Assembly {
+        let mass = core.mass_of(&bodies);
+        let beyond = self.masses_beyond(core, bodies[0], mass);
+        let is_rigid = |id: &EntityId| self.all[id].kind != JointKind::Spring;
+        // A body passes on what is beyond its second heaviest joint to its heaviest.
+        let strain_on = |&body: &EntityId| {
+            let (mut loads, mut flimsiest) = ([0.0_f32; 2], 0.0_f32);
+            for id in self.attached_to(body) {
+                let joint = &self.all[&id];
+                let side = usize::from(joint.a.body != Some(body));
+                loads = [loads[0].max(beyond[&id][side]), loads[1].max(loads[0].min(beyond[&id][side]))];
+                if is_rigid(&id) {
+                    flimsiest = flimsiest.max([joint.a, joint.b][side].most_inverse_mass(core));
+                }
+            }
+            (loads[1] + core.state.bodies[body].mass_props.mass).min(mass) * flimsiest
+        };
+        let rigid = || joints.iter().filter(|id| is_rigid(id)).map(|id| &self.all[id]);
+        let arm = |end: End| Some(end.frame.translation.distance(core.state.bodies[end.body?].mass_props.center));
+        let link =
+            rigid().flat_map(|joint| [joint.a, joint.b]).filter_map(arm).sum::<f32>() / rigid().count().max(1) as f32;
+        Assembly {
+            least_strain: bodies.iter().map(strain_on).fold(0.0, f32::max),
+            length: rigid().count().min(LONGEST_PATH) as f32 * (FITTED_LINK / link).clamp(1.0, 4.0),
+            passes: self.passes_needed(core, mass, &joints),
+            fixed: joints.iter().filter_map(|&id| core.state.entities[id].desc.joint.as_ref()?.substeps).max(),
+            extra: 0,
+            bodies,
+            joints: joints.into_iter().collect(),
+        }
+    }
+
+    fn extra_substeps(&self, core: &Core, assembly: &Assembly) -> usize {
+        if let Some(fixed) = assembly.fixed {
+            return fixed.saturating_sub(core.state.meta.substeps);
+        }
+        // Rapier solves a lone joint exactly.
+        if assembly.joints.len() == 1 {
+            return 0;
+        }
+        // What each joint bore in the last step, and the pushes for this one, in m/s².
+        let borne = assembly
+            .joints
+            .iter()
+            .map(|id| &self.all[id])
+            .map(|joint| joint.force * joint.a.most_inverse_mass(core).max(joint.b.most_inverse_mass(core)));
+        let pushed = assembly.bodies.iter().map(|&id| &core.state.bodies[id]).map(|body| {
+            let [force, torque] = [
+                body.pushes.force.length() + body.local_pushes.force.length(),
+                body.pushes.torque.length() + body.local_pushes.torque.length(),
+            ];
+            force / body.mass_props.mass + FITTED_LINK * torque / body.mass_props.inertia.max_element()
+        });
+        let base = core.state.meta.substeps;
+        let substeps_for = |strain: f32| SUBSTEPS_PER_STRAIN * (strain * assembly.length).sqrt() * core.dt() * 60.0;
+        let (least, loaded) =
+            (substeps_for(assembly.least_strain), substeps_for(borne.chain(pushed).fold(0.0, f32::max) / SWING));
+        // Its joints' stretch is what bears the load, so each change in the number jolts it.
+        let now = (base + assembly.extra) as f32;
+        let wanted = match loaded {
+            _ if loaded > LEEWAY * now.max(least) => loaded,
+            _ if loaded < now / (LEEWAY * LEEWAY) => now - 4.0,
+            _ => now,
+        };
+        // In fours, so that like assemblies are solved together.
+        (wanted.max(least).round() as usize).saturating_sub(base).min(MOST_EXTRA_SUBSTEPS).next_multiple_of(4)
+    }
+
+    fn tell_rapier(&mut self, core: &mut Core, assembly: &Assembly) {
+        let substeps = core.state.meta.substeps + assembly.extra;
+        for &id in &assembly.bodies {
+            set_iterations(core, id, [assembly.extra, (assembly.passes / substeps).saturating_sub(1)]);
+        }
+        for id in &assembly.joints {
+            if let Some(joint) = self.all.get_mut(id) {
+                joint.stale |= joint.substeps != substeps as u32;
+                joint.substeps = substeps as u32;
+            }
+        }
+    }
+
+    /// In a step.
+    fn passes_needed(&self, core: &Core, mass: f32, joints: &BTreeSet<EntityId>) -> usize {
+        let needed = |&id: &EntityId| {
+            let joint = &self.all[&id];
+            if joint.kind == JointKind::Rope && joints.len() > 1 {
+                // Rapier takes up a rope's stretch at a capped speed, so a pass pulls no harder than its lighter end allows.
+                mass * joint.a.most_inverse_mass(core).max(joint.b.most_inverse_mass(core))
+            } else if joint.motor.is_some() {
+                // A pass of a motor moves its two bodies as if nothing were joined to them, not even each other.
+                let (axis, anchor) = (joint.axis(core), joint.frames(core)[0].translation);
+                let alone = |body: EntityId| {
+                    let props = core.engine.bodies[core.state.bodies[body].handle].mass_properties();
+                    let lever = (anchor - props.world_com).cross(axis);
+                    match joint.kind {
+                        JointKind::Hinge => axis.dot(props.effective_world_inv_inertia * axis),
+                        _ => {
+                            axis.dot(props.effective_inv_mass * axis)
+                                + lever.dot(props.effective_world_inv_inertia * lever)
+                        }
+                    }
+                };
+                PASSES_PER_LOAD * (joint.bodies().map(alone).sum::<f32>() / self.mobility_of(core, id) - 1.0)
+            } else {
+                0.0
+            }
+        };
+        let wanted = (joints.iter().map(needed).fold(0.0, f32::max) * core.dt() * 60.0) as usize;
+        wanted.min(MOST_PASSES).min(MOST_JOINT_PASSES / joints.len().max(1))
+    }
+
+    /// The substeps that bodies really took, where touching a finer assembly raised them.
+    pub(super) fn raised_substeps(&self, core: &Core) -> BTreeMap<EntityId, u32> {
+        let mut raised = BTreeMap::new();
+        let coarsest =
+            self.all.values().filter(|joint| !joint.broken).map(|joint| joint.substeps).min().unwrap_or(u32::MAX);
+        let substeps = |id: EntityId| {
+            (core.state.meta.substeps + core.engine.bodies[core.state.bodies[id].handle].additional_solver_iterations())
+                as u32
+        };
+        let reinforced = core.engine.assemblies.iter().filter(|assembly| assembly.extra > 0);
+        let mut sources: Vec<_> = reinforced
+            .flat_map(|assembly| &assembly.bodies)
+            .filter(|&&id| core.is_awake(id))
+            .map(|&id| (substeps(id), id))
+            .collect();
+        sources.retain(|(substeps, _)| *substeps > coarsest);
+        sources.sort_unstable();
+        // The finest is last, and spreads first.
+        while let Some((substeps, id)) = sources.pop() {
+            if raised.contains_key(&id) || !core.is_dynamic(id) {
+                continue;
+            }
+            raised.insert(id, substeps);
+            let colliders = core.engine.bodies[core.state.bodies[id].handle].colliders();
+            let pairs = colliders
+                .iter()
+                .flat_map(|&own| core.engine.narrow_phase.contact_pairs_with(own))
+                .filter(|pair| pair.has_any_active_contact());
+            let touched = pairs
+                .flat_map(|pair| [pair.collider1, pair.collider2])
+                .filter_map(|handle| ColliderKey::of(&core.engine.colliders[handle]));
+            let joined = self.attached_to(id).flat_map(|joint| self.all[&joint].bodies());
+            sources.extend(touched.map(|key| key.owner).chain(joined).map(|other| (substeps, other)));
+        }
+        raised
+    }
+}
+
+fn set_iterations(core: &mut Core, id: EntityId, [substeps, passes]: [usize; 2]) {
+    let handle = core.state.bodies[id].handle;
+    let body = &core.engine.bodies[handle];
+    if [body.additional_solver_iterations(), body.additional_pgs_iterations()] != [substeps, passes] {
+        core.engine.bodies[handle].set_additional_solver_iterations(substeps);
+        core.engine.bodies[handle].set_additional_pgs_iterations(passes);
+    }
+}

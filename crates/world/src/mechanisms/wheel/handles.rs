@@ -1,0 +1,189 @@
+//! The `Wheel` and `Vehicle` handles.
+
+use super::{VehicleState, WheelState, Wheels};
+use crate::core::Core;
+use crate::math::{self, Vector};
+use crate::mechanisms::debug_by_id;
+use crate::{EntityId, Hit, Result};
+
+/// A handle to a wheel, from [`World::wheel`](crate::World::wheel). Its controls last until changed, and add to its
+/// vehicle's. Readings are of the last step. One that is gone ignores writes and reads as zeros.
+pub struct Wheel<'a> {
+    core: &'a mut Core,
+    wheels: &'a mut Wheels,
+    id: EntityId,
+}
+
+/// A handle to a vehicle, from [`World::vehicle`](crate::World::vehicle). Its controls last until changed, and are clamped to their ranges.
+pub struct Vehicle<'a> {
+    core: &'a mut Core,
+    wheels: &'a mut Wheels,
+    id: EntityId,
+}
+
+impl Wheel<'_> {
+    fn place(&self) -> Option<(EntityId, usize)> {
+        let body = self.core.state.entities.get(self.id)?.body?;
+        Some((body, self.wheels.by_body.get(&body)?.binary_search_by_key(&self.id, |wheel| wheel.entity).ok()?))
+    }
+
+    fn read<T: Default>(&self, get: impl FnOnce(&WheelState) -> T) -> T {
+        self.place().map(|(body, index)| get(&self.wheels.by_body[&body][index])).unwrap_or_default()
+    }
+
+    fn write(&mut self, value: f32, field: impl FnOnce(&mut WheelState) -> &mut f32) -> Result<()> {
+        if let Some((body, index)) = self.place()
+            && let Some(wheels) = self.wheels.by_body.get_mut(&body)
+            && std::mem::replace(field(&mut wheels[index]), value) != value
+        {
+            self.core.wake(body);
+        }
+        Ok(())
+    }
+
+    /// Its own motor torque in N·m; positive rolls it forward.
+    pub fn motor_torque(&self) -> f32 {
+        self.read(|wheel| wheel.motor_torque)
+    }
+
+    /// Sets [`Wheel::motor_torque`].
+    pub fn set_motor_torque(&mut self, torque: f32) -> Result<()> {
+        self.write(math::finite_number(torque, "motorTorque")?, |wheel| &mut wheel.motor_torque)
+    }
+
+    /// Its own brake torque in N·m, 0 or more.
+    pub fn brake_torque(&self) -> f32 {
+        self.read(|wheel| wheel.brake_torque)
+    }
+
+    /// Sets [`Wheel::brake_torque`].
+    pub fn set_brake_torque(&mut self, torque: f32) -> Result<()> {
+        self.write(math::not_negative(torque, "brakeTorque")?, |wheel| &mut wheel.brake_torque)
+    }
+
+    /// Its own steering in radians; positive turns left.
+    pub fn steer_angle(&self) -> f32 {
+        self.read(|wheel| wheel.steer_angle)
+    }
+
+    /// Sets [`Wheel::steer_angle`].
+    pub fn set_steer_angle(&mut self, angle: f32) -> Result<()> {
+        self.write(math::finite_number(angle, "steerAngle")?, |wheel| &mut wheel.steer_angle)
+    }
+
+    /// Its friction coefficient on ground of friction 0.5.
+    pub fn grip(&self) -> f32 {
+        self.read(|wheel| wheel.grip)
+    }
+
+    /// Sets [`Wheel::grip`].
+    pub fn set_grip(&mut self, grip: f32) -> Result<()> {
+        self.write(math::not_negative(grip, "grip")?, |wheel| &mut wheel.grip)
+    }
+
+    /// In metres.
+    pub fn radius(&self) -> f32 {
+        self.read(|wheel| self.core.state.entities[wheel.entity].desc.wheel.as_ref().map_or(0.0, |desc| desc.radius))
+    }
+
+    /// Where its ray met the ground; `None` in the air.
+    pub fn contact(&self) -> Option<Hit> {
+        self.read(|wheel| wheel.contact)
+    }
+
+    /// The force that it presses on the ground with, in newtons.
+    pub fn load(&self) -> f32 {
+        self.read(|wheel| wheel.impulses[0] / self.core.dt())
+    }
+
+    /// In rad/s; positive rolls forward.
+    pub fn angular_velocity(&self) -> f32 {
+        self.read(|wheel| wheel.spin)
+    }
+
+    /// From the entity down to the hub, in metres.
+    pub fn suspension_length(&self) -> f32 {
+        self.read(|wheel| wheel.suspension_length)
+    }
+
+    /// (ωr − v) / max(|v|, 1), with v its forward speed over the ground; 0 in the air.
+    pub fn forward_slip(&self) -> f32 {
+        self.slip(|wheel| wheel.spin * self.radius() - wheel.ground_speed[0])
+    }
+
+    /// Its speed to the right over max(|v|, 1); 0 in the air.
+    pub fn side_slip(&self) -> f32 {
+        self.slip(|wheel| wheel.ground_speed[1])
+    }
+
+    fn slip(&self, speed: impl FnOnce(&WheelState) -> f32) -> f32 {
+        self.read(|wheel| wheel.contact.map_or(0.0, |_| speed(wheel) / wheel.ground_speed[0].abs().max(1.0)))
+    }
+}
+
+impl Vehicle<'_> {
+    fn read(&self) -> VehicleState {
+        self.wheels.vehicles.get(&self.id).copied().unwrap_or_default()
+    }
+
+    fn write(&mut self, value: f32, field: impl FnOnce(&mut VehicleState) -> &mut f32) -> Result<()> {
+        if self
+            .wheels
+            .vehicles
+            .get_mut(&self.id)
+            .is_some_and(|vehicle| std::mem::replace(field(vehicle), value) != value)
+        {
+            self.core.wake(self.id);
+        }
+        Ok(())
+    }
+
+    /// From -1 (full reverse) to 1.
+    pub fn throttle(&self) -> f32 {
+        self.read().throttle
+    }
+
+    /// Sets [`Vehicle::throttle`].
+    pub fn set_throttle(&mut self, throttle: f32) -> Result<()> {
+        self.write(math::finite_number(throttle, "throttle")?.clamp(-1.0, 1.0), |vehicle| &mut vehicle.throttle)
+    }
+
+    /// From 0 to 1.
+    pub fn brake(&self) -> f32 {
+        self.read().brake
+    }
+
+    /// Sets [`Vehicle::brake`].
+    pub fn set_brake(&mut self, brake: f32) -> Result<()> {
+        self.write(math::finite_number(brake, "brake")?.clamp(0.0, 1.0), |vehicle| &mut vehicle.brake)
+    }
+
+    /// From -1 (full right) to 1 (full left).
+    pub fn steer(&self) -> f32 {
+        self.read().steer
+    }
+
+    /// Sets [`Vehicle::steer`].
+    pub fn set_steer(&mut self, steer: f32) -> Result<()> {
+        self.write(math::finite_number(steer, "steer")?.clamp(-1.0, 1.0), |vehicle| &mut vehicle.steer)
+    }
+
+    /// Along the body's forward, in m/s.
+    pub fn speed(&self) -> f32 {
+        self.core.state.bodies.get(self.id).map_or(0.0, |body| {
+            self.core.motion_of(body)[0].dot(self.core.written_pose(self.id).rotation * Vector::NEG_Z)
+        })
+    }
+}
+
+debug_by_id!(Wheel, Vehicle);
+
+impl Wheels {
+    pub fn wheel<'a>(&'a mut self, core: &'a mut Core, id: EntityId) -> Wheel<'a> {
+        Wheel { core, wheels: self, id }
+    }
+
+    pub fn vehicle<'a>(&'a mut self, core: &'a mut Core, id: EntityId) -> Vehicle<'a> {
+        Vehicle { core, wheels: self, id }
+    }
+}

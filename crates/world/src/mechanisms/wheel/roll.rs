@@ -1,0 +1,163 @@
+//! Before each step: what each wheel stands on, and the forces between the two.
+
+use rapier3d::parry::query::Ray;
+
+use super::tyre::{self, Controls, Ground, Tyre};
+use super::{VehicleState, WheelState};
+use crate::core::Core;
+use crate::engine::Moment;
+use crate::entity::ids_under;
+use crate::math::{self, Pose, Rotation, Vector};
+use crate::query::{Filter, Hit};
+use crate::{BodyKind, EntityId};
+
+/// Below this rim speed, in m/s, a wheel lets its body sleep.
+const PARKED: f32 = 0.005;
+/// A body that is pinned under a tyre feels at most this many times its own weight of the vehicle's.
+const MOST_LOAD_RATIO: f32 = 10.0;
+/// In metres: what is this near to the thing beneath is pinned against it.
+const PINNED: f32 = 0.02;
+const MOST_LAYERS: usize = 4;
+
+/// Rolls all the wheels of one body. `tyres` is only a buffer.
+pub(super) fn roll(
+    core: &mut Core,
+    body: EntityId,
+    wheels: &mut [WheelState],
+    vehicle: VehicleState,
+    tyres: &mut Vec<Tyre>,
+) {
+    let record = &core.state.bodies[body];
+    if record.halted {
+        return;
+    }
+    if record.kind == BodyKind::Dynamic && !core.is_awake(body) {
+        if !wheels.iter().any(|wheel| wheel.ground_has_moved(core)) {
+            return;
+        }
+        core.wake(body);
+    }
+    let (ignored, count) = (ids_under(&core.state.ignored, body).collect::<Vec<_>>(), wheels.len());
+    tyres.clear();
+    tyres.extend(wheels.iter_mut().filter_map(|wheel| wheel.find_ground(core, body, vehicle, count, &ignored)));
+    roll_body(core, body, wheels, tyres);
+}
+
+impl WheelState {
+    pub(super) fn controls(&self, vehicle: VehicleState) -> Controls {
+        Controls {
+            motor: self.motor_torque + vehicle.throttle * self.shares[0],
+            brake: self.brake_torque + vehicle.brake * self.shares[1],
+            steer: self.steer_angle + vehicle.steer * self.shares[2],
+        }
+    }
+
+    /// The top of the suspension, turned as the wheel is steered.
+    fn mount(&self, core: &Core, steer: f32) -> Pose {
+        core.pose_at(self.entity, Moment::Actual) * Pose::from_rotation(Rotation::from_rotation_y(steer))
+    }
+
+    fn ground_has_moved(&self, core: &Core) -> bool {
+        self.contact.is_some_and(|hit| ground_pose(core, &hit) != self.ground_pose)
+    }
+
+    /// Casts the wheel's ray, and sets its tyre up for the solver.
+    fn find_ground(
+        &mut self,
+        core: &Core,
+        body: EntityId,
+        vehicle: VehicleState,
+        count: usize,
+        ignored: &[EntityId],
+    ) -> Option<Tyre> {
+        let desc = core.state.entities[self.entity].desc.wheel.as_deref()?;
+        let controls = self.controls(vehicle);
+        let mount = self.mount(core, controls.steer);
+        // Wheels meet what the body's first collider meets.
+        let colliders = core.engine.bodies[core.state.bodies[body].handle].colliders();
+        let groups = colliders
+            .iter()
+            .map(|&handle| &core.engine.colliders[handle])
+            .find(|own| !own.is_sensor())
+            .map(|own| own.collision_groups());
+        let filter = Filter { own_body: Some(body), ignore: ignored, groups, ..Filter::SOLID };
+        let found = core.search().cast_ray(
+            &Ray::new(mount.translation, mount.rotation * Vector::NEG_Y),
+            desc.rest_length + desc.radius,
+            &filter,
+        );
+        self.contact = found.map(|(hit, _)| hit);
+        self.ground_pose = self.contact.and_then(|hit| ground_pose(core, &hit));
+        self.suspension_length = self.contact.map_or(desc.rest_length, |hit| (hit.distance - desc.radius).max(0.0));
+        let load = core.state.bodies[body].mass_props.mass / count as f32;
+        let ground = found.map(|(hit, friction)| Ground { hit, friction, bearers: bearers(core, &hit, load, &filter) });
+        Some(Tyre::new(core, body, self, desc, &controls, mount, ground, count))
+    }
+}
+
+fn ground_pose(core: &Core, hit: &Hit) -> Option<(Vector, Rotation)> {
+    let pose = core.state.entities.is_alive(hit.part).then(|| core.written_pose(hit.part))?;
+    Some((pose.translation, pose.rotation))
+}
+
+/// What takes a tyre's force, and its share of that. Something light that is pinned under the tyre passes
+/// nearly all of it on: given the whole, it would be flung before the solver had found what holds it.
+fn bearers(core: &Core, hit: &Hit, load: f32, filter: &Filter) -> [(EntityId, f32); 2] {
+    let share_of = |id: EntityId| {
+        let body = &core.state.bodies[id];
+        if body.kind == BodyKind::Dynamic { (MOST_LOAD_RATIO * body.mass_props.mass / load).min(1.0) } else { 1.0 }
+    };
+    let whole = [(hit.entity, 1.0), (hit.entity, 0.0)];
+    if share_of(hit.entity) == 1.0 {
+        return whole;
+    }
+    let (mut ignore, mut top) = (filter.ignore.to_vec(), *hit);
+    for _ in 0..MOST_LAYERS {
+        ignore.push(top.entity);
+        let depth = 2.0 * core.engine.tracks.of(core.state.bodies[top.entity].handle).extent.thickness + PINNED;
+        let down = Ray::new(math::to_glam(top.point + top.normal * PINNED), -math::to_glam(top.normal));
+        let Some((below, _)) = core.search().cast_ray(&down, depth + PINNED, &Filter { ignore: &ignore, ..*filter })
+        else {
+            break;
+        };
+        if share_of(below.entity) == 1.0 {
+            return [(hit.entity, share_of(hit.entity)), (below.entity, 1.0 - share_of(hit.entity))];
+        }
+        top = below;
+    }
+    whole
+}
+
+fn roll_body(core: &mut Core, body: EntityId, wheels: &mut [WheelState], tyres: &mut [Tyre]) {
+    let (dt, gravity) = (core.dt(), core.gravity());
+    let record = &mut core.state.bodies[body];
+    let engine_body = &core.engine.bodies[record.handle];
+    record.fix_pushes_in_world(*engine_body.rotation());
+    let props = engine_body.mass_properties();
+    let gravity = gravity * record.mass_props.mass * engine_body.gravity_scale();
+    let gained = [
+        (record.pushes.force + gravity) * props.effective_inv_mass * dt,
+        props.effective_world_inv_inertia * record.pushes.torque * dt,
+    ];
+    let [velocity, spin] = core.motion_of(&core.state.bodies[body]);
+    tyre::solve(tyres, [velocity + gained[0], spin + gained[1]], dt);
+
+    let mut keep_awake = false;
+    for (wheel, tyre) in wheels.iter_mut().zip(tyres.iter()) {
+        let (force, axle_torque) = tyre.finish(wheel, dt);
+        core.load(body, force, tyre.point, axle_torque);
+        keep_awake |= (wheel.spin * tyre.radius).abs() > PARKED;
+        for (ground, share) in tyre.bearers.into_iter().flatten() {
+            if core.state.bodies[ground].kind == BodyKind::Dynamic {
+                // Nothing links the two in rapier, so neither may sleep while the other could move.
+                core.load(ground, -force * share, tyre.point, Vector::ZERO);
+                core.wake(ground);
+                keep_awake = true;
+            }
+        }
+        keep_awake |= wheel.contact.is_some_and(|hit| core.state.bodies[hit.entity].drive != [Vector::ZERO; 2]);
+    }
+    if keep_awake {
+        core.wake(body);
+    }
+}

@@ -1,0 +1,169 @@
+//! Snapshots in memory, the world's part of a save file, and its part of the hash.
+//!
+//! A save holds our own state and each body's motion, which is enough to build the physics anew
+//! in any later release. Rapier's exact state goes beside it as a cache for the same build.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bincode::Options;
+use lunge_scene::{Geometry, Limits, ShapeDesc};
+use serde::{Deserialize, Serialize};
+
+use crate::body::SavedWrench;
+use crate::core::{Core, SavedCore, SavedMotion, Scratch, State};
+use crate::engine::{Engine, Pipeline};
+use crate::mechanisms::{HashFields, Mechanisms, SavedMechanisms};
+use crate::touch::{Listeners, SavedListeners};
+use crate::{EntityId, Error, ErrorCode, Result, Stored};
+
+/// Raise it when [`Engine`], or what the world keeps in rapier's structures, changes.
+const ENGINE_LAYOUT: u32 = 3;
+
+/// The whole world at one moment. Shapes and descriptions are shared, not copied.
+#[derive(Clone)]
+pub struct WorldSnapshot {
+    state: State,
+    engine: Engine,
+    mechanisms: Mechanisms,
+    listeners: Listeners,
+}
+
+/// The world's part of a save file.
+#[derive(Serialize, Deserialize)]
+pub struct SavedWorld {
+    state: SavedState,
+    motions: BTreeMap<EntityId, SavedMotion>,
+    geometries: BTreeMap<u64, Arc<Geometry>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedState {
+    #[serde(flatten)]
+    core: SavedCore,
+    #[serde(flatten)]
+    listeners: SavedListeners,
+    #[serde(flatten)]
+    mechanisms: SavedMechanisms,
+}
+
+fn damaged(what: impl std::fmt::Display) -> Error {
+    Error::new(ErrorCode::InvalidSave, format!("its world is inconsistent ({what})"))
+}
+
+impl WorldSnapshot {
+    pub(crate) fn of(core: &Core, mechanisms: &Mechanisms, listeners: &Listeners) -> Self {
+        let Core { state, engine, pipeline: _, scratch: _, limits: _ } = core;
+        Self {
+            state: state.clone(),
+            engine: engine.clone(),
+            mechanisms: mechanisms.clone(),
+            listeners: listeners.clone(),
+        }
+    }
+
+    pub(crate) fn restore(&self, core: &mut Core, live_mechanisms: &mut Mechanisms, live_listeners: &mut Listeners) {
+        let Self { state, engine, mechanisms, listeners } = self;
+        core.state = state.clone();
+        core.engine = engine.clone();
+        core.pipeline.forget();
+        core.scratch = Scratch { shapes: std::mem::take(&mut core.scratch.shapes), ..Scratch::default() };
+        *live_mechanisms = mechanisms.clone();
+        *live_listeners = listeners.clone();
+    }
+
+    /// Names the builds that can read [`WorldSnapshot::cache`].
+    pub fn cache_version() -> String {
+        let threads = if cfg!(feature = "parallel") { " parallel" } else { "" };
+        format!("lunge {} layout {ENGINE_LAYOUT} rapier {}{threads}", env!("CARGO_PKG_VERSION"), rapier3d::VERSION)
+    }
+
+    /// Rapier's exact state, or nothing if that is larger than `most` bytes.
+    pub fn cache(&self, most: usize) -> Vec<u8> {
+        bincode::options().with_limit(most as u64).serialize(&self.engine).unwrap_or_default()
+    }
+
+    /// As a save file holds it.
+    pub fn saved(&self) -> SavedWorld {
+        let Self { state, engine, mechanisms, listeners } = self;
+        let colliders = state.entities.records.iter().flat_map(|(_, record)| &record.desc.colliders);
+        let geometries = colliders.filter_map(|collider| collider.shape.geometry());
+        SavedWorld {
+            state: SavedState {
+                core: Stored::store(state),
+                listeners: Stored::store(listeners),
+                mechanisms: Stored::store(mechanisms),
+            },
+            motions: state.bodies.iter().map(|(id, body)| (id, SavedMotion::of(&engine.bodies[body.handle]))).collect(),
+            geometries: geometries.map(|geometry| (geometry.digest(), geometry.shared().clone())).collect(),
+        }
+    }
+
+    /// Reads that back, with rapier's exact state if `cache` holds it. Says whether it did.
+    pub fn from_saved(saved: SavedWorld, cache: Option<&[u8]>, limits: &Limits) -> Result<(Self, bool)> {
+        let SavedWorld { state: SavedState { core, listeners, mechanisms }, motions, geometries } = saved;
+        let (mut state, listeners, mut mechanisms) = (core.restore(), listeners.restore(), mechanisms.restore());
+        fill_geometries(&mut state, &geometries)?;
+        state.after_loading(&motions, limits).map_err(damaged)?;
+        listeners.validate(&state.entities).map_err(damaged)?;
+        mechanisms.validate(&state).map_err(damaged)?;
+
+        let mut core = Core::new(state, Pipeline::default(), limits.clone());
+        let cached = cache.and_then(|bytes| bincode::options().with_limit(bytes.len() as u64).deserialize(bytes).ok());
+        let is_exact = cached.is_some_and(|engine: Engine| core.adopt(engine.after_reading()));
+        if !is_exact {
+            core.rebuild(&motions).map_err(damaged)?;
+        }
+        mechanisms.after_loading(&mut core, is_exact);
+        Ok((Self { state: core.state, engine: core.engine, mechanisms, listeners }, is_exact))
+    }
+
+    /// The script of each entity that has one.
+    pub fn scripts(&self) -> impl Iterator<Item = (EntityId, &str)> {
+        self.state.entities.records.iter().filter_map(|(id, record)| Some((id, record.desc.script.as_deref()?)))
+    }
+
+    /// Whether it holds this entity, living or not yet forgotten.
+    pub fn contains(&self, id: EntityId) -> bool {
+        self.state.entities.records.contains(id)
+    }
+}
+
+fn fill_geometries(state: &mut State, geometries: &BTreeMap<u64, Arc<Geometry>>) -> Result<()> {
+    for id in state.entities.records.ids() {
+        for collider in &mut Arc::make_mut(&mut state.entities[id].desc).colliders {
+            let Some(geometry) = collider.shape.geometry_mut() else { continue };
+            geometry.fill(geometries.get(&geometry.digest()).ok_or_else(|| damaged("a mesh is missing"))?.clone());
+            match &collider.shape {
+                ShapeDesc::Hull(geometry) => geometry.check_hull(),
+                ShapeDesc::Heightfield { geometry, columns, .. }
+                    if *columns < 2 || geometry.vertices.len() / columns < 2 =>
+                {
+                    Err("a heightfield is too small".into())
+                }
+                shape => shape.geometry().map_or(Ok(()), |geometry| geometry.check_mesh()),
+            }
+            .map_err(damaged)?;
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn hash_entity(
+    core: &Core,
+    mechanisms: &Mechanisms,
+    id: EntityId,
+    field: &mut dyn FnMut(&'static str, &[u8]),
+) {
+    let (mut fields, pose) = (HashFields::new(field), core.written_pose(id));
+    fields.add("position", pose.translation.to_array());
+    fields.add("rotation", pose.rotation.to_array());
+    if let Some(body) = core.state.bodies.get(id) {
+        let [velocity, spin] = core.motion_of(body);
+        fields.add("velocity", velocity.to_array());
+        fields.add("angularVelocity", spin.to_array());
+        fields.add("pending forces", [&body.pushes, &body.local_pushes].map(SavedWrench::store));
+        fields.add("sleeping", core.is_awake(id));
+    }
+    mechanisms.hash(core, id, &mut fields);
+}

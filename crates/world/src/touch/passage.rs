@@ -1,0 +1,49 @@
+//! Bodies that went right through a sensor within one step.
+
+use rapier3d::parry::bounding_volume::Aabb;
+use rapier3d::prelude::RigidBodyHandle;
+
+use crate::core::Core;
+use crate::engine::collide::{DPose3, Region, Solid, Tolerance, cast, nearest, widen};
+use crate::engine::{ColliderKey, Path};
+use crate::query::Filter;
+
+/// The sensors and solids that passed right through each other.
+pub(super) fn find(core: &Core, paths: Vec<Path>) -> Vec<[ColliderKey; 2]> {
+    let mut found = Vec::new();
+    for (handle, mut corners) in paths {
+        corners.push(widen(core.engine.bodies[handle].position()));
+        find_along(core, handle, &corners, &mut found);
+    }
+    found
+}
+
+/// Adds each sensor and solid, one of them the body's, that met on its way from corner to corner.
+fn find_along(core: &Core, handle: RigidBodyHandle, corners: &[DPose3], found: &mut Vec<[ColliderKey; 2]>) {
+    let tolerance = Tolerance { touch: 1e-6, graze: 0.0 };
+    for collider in core.engine.bodies[handle].colliders().iter().map(|&collider| &core.engine.colliders[collider]) {
+        let Some((key, in_body)) = ColliderKey::of(collider).zip(collider.position_wrt_parent().map(widen)) else {
+            continue;
+        };
+        let (own, solids, groups) =
+            (Solid::of(collider.shape()), collider.is_sensor(), Some(collider.collision_groups()));
+        let filter = Filter { own_body: Some(key.owner), solids, sensors: !solids, groups, ..Filter::SOLID };
+        for leg in corners.windows(2) {
+            let [from, to] = [leg[0] * in_body, leg[1] * in_body];
+            let region = Region::swept(own.bounds(&from), own.bounds(&to), 0.0);
+            let meets = region.test();
+            core.search().each_candidate(
+                &filter,
+                |bounds: Aabb| meets(&bounds),
+                |other| {
+                    let (solid, pose) = (Solid::of(other.collider.shape()), widen(&other.pose));
+                    if cast(solid, &pose, own, &from, to.translation - from.translation, tolerance).is_some()
+                        && nearest(solid, &pose, own, &(corners[0] * in_body), 0.0).is_none()
+                    {
+                        found.push([key, other.key]);
+                    }
+                },
+            );
+        }
+    }
+}

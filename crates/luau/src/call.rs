@@ -25,6 +25,12 @@ impl Lua<'_> {
         let outcome = run();
         self.shared.meter.in_script.set(false);
         self.shared.context.set(outer);
+        if self.aborted().is_some()
+            && let Some(panic) = self.shared.panic.take()
+        {
+            self.shared.yielding.set(false);
+            std::panic::resume_unwind(panic);
+        }
         outcome
     }
 

@@ -4,6 +4,7 @@ use std::ffi::CString;
 
 use mlua::ffi;
 
+use crate::source::Source;
 use crate::{Lua, Thrown};
 
 /// Native code for more than this takes seconds to make.
@@ -11,7 +12,7 @@ use crate::{Lua, Thrown};
 const MOST_NATIVE_BYTES: usize = 1 << 20;
 
 /// What [`compile`] made. Luau trusts bytecode, so nothing else can make one.
-pub struct Bytecode(Vec<u8>);
+pub struct Bytecode(pub(crate) Vec<u8>);
 
 /// Why a text does not compile.
 #[derive(Debug)]
@@ -22,10 +23,9 @@ pub struct SyntaxError {
     pub message: String,
 }
 
-/// Compiles source text.
-///
-/// With `inline_vec`, `vec(x, y, z)` becomes an instruction instead of a call.
-pub fn compile(source: &str, inline_vec: bool) -> Result<Bytecode, SyntaxError> {
+/// Compiles source text, always with the same options.
+pub fn compile(text: &str) -> Result<Bytecode, SyntaxError> {
+    let source = Source::read(text);
     // These are metered, and must not be bypassed by fast calls.
     let disabled = [
         c"setmetatable".as_ptr(),
@@ -41,11 +41,11 @@ pub fn compile(source: &str, inline_vec: bool) -> Result<Bytecode, SyntaxError> 
     // would send every annotated hook back to the interpreter.
     options.typeInfoLevel = 0;
     options.disabledBuiltins = disabled.as_ptr();
-    if inline_vec {
+    if source.can_inline_vec() {
         options.vectorCtor = c"vec".as_ptr();
     }
     // SAFETY: the options point at strings that outlive the call, which catches its own exceptions.
-    let bytes = unsafe { ffi::luau_compile(source.as_bytes(), options) };
+    let bytes = unsafe { ffi::luau_compile(&source.text, options) };
     let [0, message @ ..] = &bytes[..] else { return Ok(Bytecode(bytes)) };
     let message = String::from_utf8_lossy(message);
     let (line, what) = message.trim_start_matches(':').split_once(": ").unwrap_or(("1", &message));

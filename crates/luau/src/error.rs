@@ -1,5 +1,6 @@
 //! Errors on their way into scripts and out of them.
 
+use std::collections::VecDeque;
 use std::ffi::{CStr, c_char, c_int};
 
 use mlua::ffi;
@@ -7,6 +8,11 @@ use mlua::ffi;
 use crate::{Abort, Kind, Lua};
 
 const MOST_FRAMES: usize = 20;
+/// How many of the bindings' errors are remembered, and how many bytes of each.
+const MOST_RAISED: usize = 8;
+const RAISED_BYTES: usize = 200;
+/// Luau's stack for calls through C is spent at 200, and the other much later.
+const OVERFLOW_DEPTH: c_int = 190;
 
 /// An error for a script, which gets it as the string `file:line: code: message`.
 #[derive(Clone, Debug)]
@@ -42,12 +48,19 @@ pub struct Thrown {
     pub frames: Vec<Frame>,
     /// Why the call was ended, if the script had no say in it.
     pub abort: Option<Abort>,
+    /// The codes of the [`Exception`]s that its text passes on. Any other code in the text is the script's own word.
+    pub codes: Vec<&'static str>,
+    /// Calls were nested until Luau refused.
+    pub overflowed: bool,
 }
 
 /// What is known of the last error besides its value.
 #[derive(Default)]
 pub(crate) struct Trace {
     frames: Vec<Frame>,
+    depth: c_int,
+    /// The last exceptions, with the start of their texts: a script may catch one and throw it again.
+    raised: VecDeque<(&'static str, String)>,
 }
 
 unsafe extern "C-unwind" fn note_stack(state: *mut ffi::lua_State) -> c_int {
@@ -75,13 +88,24 @@ impl Lua<'_> {
         let text = text
             .unwrap_or_else(|| format!("error was given a {:?} value; give it a string", self.kind(at)).to_lowercase());
         self.truncate((at - 1).max(0));
-        let frames = std::mem::take(&mut self.shared.trace.borrow_mut().frames);
-        Box::new(Thrown { text, frames, abort: self.aborted() })
+        let mut trace = self.shared.trace.borrow_mut();
+        let passed_on = trace.raised.iter().filter(|(_, raised)| text.contains(raised));
+        Box::new(Thrown {
+            codes: passed_on.map(|(code, _)| *code).collect(),
+            // Luau tells no more than this of its own errors.
+            overflowed: std::mem::take(&mut trace.depth) >= OVERFLOW_DEPTH && text.ends_with("stack overflow"),
+            frames: std::mem::take(&mut trace.frames),
+            abort: self.aborted(),
+            text,
+        })
     }
 
     /// Call where an error was raised, before the stack unwinds.
     pub(crate) fn note_stack(self) {
-        self.shared.trace.borrow_mut().frames = self.frames(MOST_FRAMES);
+        let mut trace = self.shared.trace.borrow_mut();
+        trace.frames = self.frames(MOST_FRAMES);
+        // SAFETY: it only reads the thread's call depth.
+        trace.depth = unsafe { ffi::lua_stackdepth(self.state) };
     }
 
     /// The Luau functions that are running on this thread, innermost first.
@@ -110,7 +134,11 @@ impl Lua<'_> {
     /// Pushes `file:line: CODE: message`.
     pub(crate) fn push_error(self, error: &Exception) {
         let place = self.frames(1).first().map(|frame| format!("{}:{}: ", frame.file, frame.line)).unwrap_or_default();
-        let text = format!("{place}{}: {}", error.code, error.message);
+        let own = format!("{}: {}", error.code, error.message);
+        let raised = &mut self.shared.trace.borrow_mut().raised;
+        raised.truncate(MOST_RAISED - 1);
+        raised.push_front((error.code, own[..own.floor_char_boundary(RAISED_BYTES)].into()));
+        let text = place + &own;
         self.push_bytes(&text.as_bytes()[..text.floor_char_boundary(1 << 20)]);
     }
 }

@@ -7,7 +7,8 @@
 //! - Script code runs only under [`Lua::call`] or [`Lua::resume`], which catch its exceptions.
 //! - While Rust code runs, the allocator never refuses, and the stack methods use only raw accesses
 //!   whose preconditions they assert. So nothing that they call raises, short of a table of 2²⁶ entries.
-//! - A native function runs under `catch_unwind`; its error is raised after that has returned.
+//! - A native function runs under `catch_unwind`; its error is raised after that has returned. Its panic
+//!   ends the script as a spent budget does, and goes on from the call that ran the script.
 #![allow(unsafe_code)]
 
 mod call;
@@ -17,9 +18,12 @@ mod layout;
 mod meter;
 mod natives;
 mod sandbox;
+mod source;
 mod stack;
+#[cfg(test)]
+mod tests;
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::NonNull;
 use std::sync::Once;
@@ -51,6 +55,8 @@ struct Shared {
     yielding: Cell<bool>,
     /// Where the last error was raised, noted by `handler` before the stack unwound.
     trace: RefCell<error::Trace>,
+    /// Of a native function, on its way past the script that called it.
+    panic: RefCell<Option<Box<dyn Any + Send>>>,
     handler: OnceCell<Ref>,
     native_code: Cell<bool>,
 }
@@ -86,6 +92,7 @@ impl Vm {
             function: natives::function::<B>,
             yielding: Cell::new(false),
             trace: RefCell::default(),
+            panic: RefCell::default(),
             handler: OnceCell::new(),
             native_code: Cell::new(false),
         };

@@ -112,7 +112,7 @@ impl Meter {
         self.steer_collector(ffi::LUA_GCSTOP, 0);
     }
 
-    fn abort(&self, why: Abort) {
+    pub fn abort(&self, why: Abort) {
         let budget = self.budget.get();
         self.budget.set(Budget { abort: budget.abort.or(Some(why)), ..budget });
         self.fuel.set(-1);
@@ -273,6 +273,12 @@ impl Lua<'_> {
     pub fn set_memory_category(self, category: u8) {
         // SAFETY: every `u8` is below `LUA_MEMORY_CATEGORIES`.
         unsafe { ffi::lua_setmemcat(self.state, category.into()) }
+    }
+
+    /// What [`Lua::set_memory_category`] last set on this thread, or on its parent before it was made.
+    pub fn memory_category(self) -> u8 {
+        // SAFETY: the layout is Luau's.
+        unsafe { (*self.thread()).memory_category }
     }
 
     /// Bytes in the objects that are filed under `category`.

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use mlua::ffi;
 
 use crate::stack::QUAT;
-use crate::{Exception, Kind, Lua};
+use crate::{Abort, Exception, Kind, Lua};
 
 /// A push raises once a frame holds a million values, so a native function is left plenty of room.
 const MOST_ARGUMENTS: i32 = 100_000;
@@ -67,7 +67,11 @@ unsafe fn enter<B: Bindings>(
         if !lua.shared.meter.in_script.replace(false) {
             return 0;
         }
-        let (context, arguments) = (&mut *lua.shared.context.get().cast::<B::Context>(), lua.top());
+        let Some(context) = lua.shared.context.get().cast::<B::Context>().as_mut() else {
+            lua.shared.meter.in_script.set(true);
+            lua.raise(Exception::new("host.internal", "the host failed"));
+        };
+        let arguments = lua.top();
         if arguments > MOST_ARGUMENTS {
             lua.shared.meter.in_script.set(true);
             lua.raise(Exception::new("RangeError", "too many arguments"));
@@ -78,10 +82,13 @@ unsafe fn enter<B: Bindings>(
             Ok(Ok(())) if lua.shared.yielding.take() => ffi::lua_yield(state, 0),
             Ok(Ok(())) => (lua.top() - arguments).max(0),
             Ok(Err(error)) => lua.raise(B::exception(error)),
-            Err(panic) => lua.raise(Exception::new(
-                "host.internal",
-                panic.downcast_ref::<String>().map_or("panicked", String::as_str),
-            )),
+            Err(panic) => {
+                lua.shared.panic.replace(Some(panic));
+                // A script that catches the error reaches no binding on its way out.
+                lua.shared.context.set(std::ptr::null_mut());
+                lua.shared.meter.abort(Abort::Budget);
+                lua.raise(Exception::new("host.internal", "the host failed"))
+            }
         }
     }
 }

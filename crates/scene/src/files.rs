@@ -149,6 +149,11 @@ pub(crate) fn confine(files: &dyn Files, path: &str) -> Result<(), String> {
     Ok(())
 }
 
+/// Whether a script may name this path, and nothing is there.
+pub fn is_missing(files: &dyn Files, path: &str) -> bool {
+    confine(files, path).is_ok() && files.open(path).is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+}
+
 /// Reads a whole file, no larger than the limit named `size_limit`.
 ///
 /// With `confined`, for paths that a script gave, it must lie under the project root.

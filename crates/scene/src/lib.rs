@@ -22,7 +22,7 @@ mod text;
 
 pub use description::*;
 pub use error_code::ErrorCode;
-pub use files::{DiskFiles, Files, MemoryFiles, file_name, read_file, resolve_path};
+pub use files::{DiskFiles, Files, MemoryFiles, file_name, is_missing, read_file, resolve_path};
 pub use geometry::{Geometry, SharedGeometry};
 pub use json::parse_json;
 pub use limits::Limits;

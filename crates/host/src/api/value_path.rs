@@ -4,7 +4,7 @@ use lunge_luau::{Kind, Lua};
 use lunge_scene::{Node, Value, did_you_mean};
 
 use super::{Call, Class, IntoLua, dispatch};
-use crate::checks::{Readings, Subject};
+use crate::checks::{Missing, Reading, Readings, Subject};
 use crate::runtime::Runtime;
 use crate::scripts::Hook;
 use crate::{Checks, EntityId, Error, ErrorCode, Result, Vec3, World};
@@ -40,14 +40,14 @@ fn subject_of(world: &World, path: &str) -> Option<Subject> {
 }
 
 /// `known` stands in for an entity that has since been destroyed.
-pub fn value_at(runtime: &mut Runtime, lua: Lua, path: &str, known: Option<Subject>) -> Result<Node> {
+pub fn value_at(runtime: &mut Runtime, lua: Lua, path: &str, known: Option<Subject>) -> Reading {
     let top = lua.top();
     let value = push_path(runtime, lua, path, known).map(|()| crate::value::view_node(lua, lua.top(), &runtime.limits));
     lua.truncate(top);
     value
 }
 
-fn push_path(runtime: &mut Runtime, lua: Lua, path: &str, known: Option<Subject>) -> Result<()> {
+fn push_path(runtime: &mut Runtime, lua: Lua, path: &str, known: Option<Subject>) -> Result<(), Missing> {
     let keys = match (subject_of(&runtime.world, path).or(known), path.strip_prefix("perf.")) {
         (_, Some(keys))
             if ["ticks", "entities", "unwired", "clamped", "extraSubsteps", "msPerTick"]
@@ -55,7 +55,7 @@ fn push_path(runtime: &mut Runtime, lua: Lua, path: &str, known: Option<Subject>
                 .any(|key| keys.starts_with(key))
                 || runtime.world.find("perf").is_none() =>
         {
-            lunge_scene::to_node(&runtime.perf())?.into_lua(lua);
+            lunge_scene::to_node(&runtime.perf()).map_err(Error::from)?.into_lua(lua);
             keys
         }
         (Some((id, end)), _) => {
@@ -69,7 +69,7 @@ fn push_path(runtime: &mut Runtime, lua: Lua, path: &str, known: Option<Subject>
             );
             let hint =
                 did_you_mean(name, paths.iter().map(String::as_str)).map(|near| format!("; did you mean `{near}`?"));
-            return Err(nothing(path, format!("there is no entity `{name}`{}", hint.unwrap_or_default())));
+            return Err(nothing(path, format!("there is no entity `{name}`{}", hint.unwrap_or_default())).into());
         }
     };
     let at = lua.top();
@@ -77,7 +77,7 @@ fn push_path(runtime: &mut Runtime, lua: Lua, path: &str, known: Option<Subject>
         push_key(runtime, lua, at, key).map_err(|error| nothing(path, error.message()))?;
         lua.keep_last_at(at);
         if lua.kind(at) == Kind::Nil {
-            return Err(nothing(path, format!("`{key}` is nil")));
+            return Err(Missing { error: nothing(path, format!("`{key}` is nil")), is_nil: true });
         }
     }
     Ok(())

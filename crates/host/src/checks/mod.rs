@@ -10,13 +10,28 @@ use lunge_scene::{Expectation, Node, Value, Wanted, When};
 pub use self::saved::SavedTally;
 use crate::output::{Outbox, Recent};
 use crate::value::{distance, equal, show};
-use crate::{CheckedValue, Checks, EntityId, Failure, Limits, Result, Worst};
+use crate::{CheckedValue, Checks, EntityId, Error, Failure, Limits, Result, Worst};
 
 /// The entity that a value's path starts with, and how many bytes of the path name it.
 pub type Subject = (EntityId, usize);
 
+/// What a value's path leads to.
+pub type Reading = Result<Node, Missing>;
+
+pub struct Missing {
+    pub error: Error,
+    /// The path is a sound one, and something on it is nil.
+    pub is_nil: bool,
+}
+
+impl From<Error> for Missing {
+    fn from(error: Error) -> Self {
+        Self { error, is_nil: false }
+    }
+}
+
 /// What was at the paths of some expectations, by their numbers.
-pub type Readings = Vec<(usize, Result<Node>)>;
+pub type Readings = Vec<(usize, Reading)>;
 
 /// How one expectation has fared so far.
 #[derive(Clone, Default)]
@@ -32,12 +47,12 @@ struct Progress {
 }
 
 impl Progress {
-    fn observe(&mut self, expectation: &Expectation, tick: u64, value: &Result<Node>) {
+    fn observe(&mut self, expectation: &Expectation, tick: u64, value: &Reading) {
         let wants_nil = matches!(&expectation.wanted, Wanted::Equals(other) if other.is_null());
         let off = match value {
             // State that the first `update` makes does not exist yet while loading.
             Err(_) if tick == 0 && expectation.when == When::Always && expectation.from.is_none() => return,
-            Err(error) if wants_nil && error.message().ends_with("is nil") => None,
+            Err(missing) if wants_nil && missing.is_nil => None,
             Err(_) => Some(f64::MAX),
             Ok(value) => miss(&expectation.wanted, value),
         };
@@ -48,7 +63,7 @@ impl Progress {
         };
         let got = || match value {
             Ok(value) => show(value),
-            Err(error) => format!("nothing ({})", error.message()),
+            Err(missing) => format!("nothing ({})", missing.error.message()),
         };
         if self.first.is_none() {
             self.first = Some((tick, got()));

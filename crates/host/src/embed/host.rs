@@ -55,8 +55,7 @@ impl Host {
         let (runtime, lua) = (&mut self.runtime, self.vm.lua());
         let outcome = catch_unwind(AssertUnwindSafe(|| work(runtime, lua))).unwrap_or_else(|panic| {
             let error = Error::new(ErrorCode::Internal, format!("the run ends, because Lunge {}", panic_text(panic)));
-            runtime.report(None, &error);
-            runtime.ended = Some(error.clone());
+            runtime.end_after_panic(error.clone());
             Err(error)
         });
         lua.truncate(0);

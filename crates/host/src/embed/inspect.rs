@@ -91,7 +91,7 @@ impl Host {
 
     /// The value at a path, as `expect` reads it: `drone.position.y`, `hero.state.score`, `perf.ticks`.
     pub fn value(&mut self, path: &str) -> Result<Json> {
-        self.guarded(|runtime, lua| Ok(value_at(runtime, lua, path, None)?.to_json()))
+        self.guarded(|runtime, lua| Ok(value_at(runtime, lua, path, None).map_err(|missing| missing.error)?.to_json()))
     }
 
     /// The verdict on every check, as if the run ended now.

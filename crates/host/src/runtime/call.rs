@@ -36,6 +36,20 @@ impl Runtime {
         script: usize,
         run: impl FnOnce(&mut Self) -> Result<T, Box<Thrown>>,
     ) -> Option<T> {
+        let value = self.run_unwatched(lua, current, script, run);
+        self.watch_memory(lua);
+        value
+    }
+
+    /// As [`Self::run_as`], for a caller that holds a coroutine: it watches memory once that can be freed.
+    #[inline]
+    pub(super) fn run_unwatched<T>(
+        &mut self,
+        lua: Lua,
+        current: Current,
+        script: usize,
+        run: impl FnOnce(&mut Self) -> Result<T, Box<Thrown>>,
+    ) -> Option<T> {
         if self.ended.is_some() {
             return None;
         }
@@ -59,7 +73,6 @@ impl Runtime {
             }
         };
         self.note_destroyed(lua);
-        self.watch_memory(lua);
         value
     }
 }

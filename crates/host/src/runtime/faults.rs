@@ -1,11 +1,11 @@
 //! From what a script threw to a report and a stopped behaviour.
 
-use lunge_luau::{Frame, Lua, Thrown};
+use lunge_luau::{Abort, Frame, Lua, Thrown};
 
 use super::Runtime;
 use super::behaviours::Status;
 use crate::scripts::MOST_RUNAWAYS;
-use crate::{EntityId, Error, ErrorCode, ScriptError};
+use crate::{EntityId, Error, ScriptError};
 
 impl Runtime {
     /// Reports an error that has no place in a script.
@@ -13,6 +13,14 @@ impl Runtime {
         let script =
             id.and_then(|id| self.state.behaviours.script_of(id)).map(|script| self.scripts.files[script].name.clone());
         self.report_at(id, error, script, None, String::new());
+    }
+
+    /// Ends the run, and forgets the calls that the panic cut short, so that a restore starts clean.
+    pub fn end_after_panic(&mut self, error: Error) {
+        self.current = None;
+        self.scripts.loading.clear();
+        self.report(None, &error);
+        self.ended = Some(error);
     }
 
     fn report_at(
@@ -40,7 +48,7 @@ impl Runtime {
     pub fn fail(&mut self, lua: Lua, id: EntityId, thrown: &Thrown) {
         let Some(script) = self.state.behaviours.script_of(id) else { return };
         let (mut error, file, line) = self.scripts.explain(thrown);
-        let ran_away = thrown.abort.is_some() || thrown.text.contains("stack overflow");
+        let ran_away = thrown.abort.is_some() || thrown.overflowed;
         let source = &mut self.scripts.files[script];
         source.runaways += u32::from(ran_away);
         let is_barred = ran_away && source.runaways >= MOST_RUNAWAYS;
@@ -64,7 +72,7 @@ impl Runtime {
         if is_barred {
             self.stop_everywhere(lua, script);
         }
-        if error.code() == ErrorCode::ScriptMemory {
+        if thrown.abort == Some(Abort::Memory) {
             self.state.behaviours.free_state(lua, id);
             self.relieve_memory(lua, Some(script));
         }

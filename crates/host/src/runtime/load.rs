@@ -52,8 +52,11 @@ impl Runtime {
         lua.charge(text.len() as u64);
         let bytecode = compile_text(path, text.clone())?;
         let (number, top) = (self.scripts.number(path), lua.top());
+        let callers_category = lua.memory_category();
         lua.set_memory_category(category(number));
-        if let Err(thrown) = lua.on_own_budget(|| self.run_file(lua, number, &bytecode)) {
+        let outcome = lua.on_own_budget(|| self.run_file(lua, number, &bytecode));
+        lua.set_memory_category(callers_category);
+        if let Err(thrown) = outcome {
             let (error, ..) = self.scripts.explain(&thrown);
             // A module that does not compile is refused just as its script would be.
             return match error.code() {

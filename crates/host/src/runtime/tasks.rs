@@ -34,12 +34,13 @@ impl Runtime {
     fn resume(&mut self, lua: Lua, key @ (id, hook): TaskKey, mut task: Task) {
         let top = lua.top();
         let outcome = self.running_script(id).and_then(|script| {
-            self.run_as(lua, self.current_for(id), script, |runtime| runtime.resume_if_due(lua, &mut task))
+            self.run_unwatched(lua, self.current_for(id), script, |runtime| runtime.resume_if_due(lua, &mut task))
         });
         lua.truncate(top);
         match outcome {
             Some(Resumed::Yielded) if self.running_script(id).is_some() => {
-                return self.state.tasks.park(lua, key, task);
+                self.state.tasks.park(lua, key, task);
+                return self.watch_memory(lua);
             }
             _ if hook != Hook::Test => {}
             Some(Resumed::Returned) => self.state.checks.pass(),
@@ -47,6 +48,7 @@ impl Runtime {
             _ => self.fail_test(id, "its entity was destroyed first"),
         }
         task.release(lua);
+        self.watch_memory(lua);
     }
 
     fn resume_if_due(&mut self, lua: Lua, task: &mut Task) -> Result<Resumed, Box<Thrown>> {

@@ -113,29 +113,3 @@ pub fn hook_meant_by(name: &str, eagerly: bool) -> Option<&'static str> {
     let known = ELSEWHERE.iter().chain(AMBIGUOUS.iter().filter(|_| eagerly)).find(|(other, _)| *other == name);
     HOOKS.iter().map(|(hook, ..)| *hook).find(is_slip).or(known.map(|(_, hook)| *hook))
 }
-
-/// Whether every use of `vec` is a call with three arguments. Only then may it be inlined, because
-/// Luau's instruction would take a missing z for zero.
-pub fn always_gives_vec_three(source: &str) -> bool {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    source.match_indices("vec").all(|(at, _)| {
-        let (before, after) = (&source[..at], &source[at + 3..]);
-        if before.ends_with(is_word) || after.starts_with(is_word) {
-            return true;
-        }
-        let Some(arguments) = after.trim_start().strip_prefix('(') else { return false };
-        let (mut depth, mut commas) = (0, 0);
-        for (offset, letter) in arguments.char_indices().take(2000) {
-            match letter {
-                '(' | '{' | '[' => depth += 1,
-                ')' if depth == 0 => return commas >= 2,
-                ')' | '}' | ']' => depth -= 1,
-                ',' if depth == 0 => commas += 1,
-                '"' | '\'' | '`' => return false,
-                '-' if arguments[offset..].starts_with("--") => return false,
-                _ => {}
-            }
-        }
-        false
-    })
-}

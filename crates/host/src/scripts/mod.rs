@@ -149,7 +149,7 @@ pub fn compile_text(path: &str, mut text: String) -> Result<Bytecode> {
     if text.starts_with("#!") {
         text.replace_range(..2, "--");
     }
-    compile(&text, hints::always_gives_vec_three(&text)).map_err(|SyntaxError { line, message: what }| {
+    compile(&text).map_err(|SyntaxError { line, message: what }| {
         // The parser often notices on the line after the slip.
         let hinted = [line, line.saturating_sub(1)]
             .into_iter()

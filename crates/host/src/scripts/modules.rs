@@ -25,12 +25,11 @@ impl Scripts {
         if let Some(text) = self.built_in.get(written) {
             return Ok((&paths[0], text.clone()));
         }
-        let scripts = paths.iter().filter(|path| path.ends_with(".lua") || path.ends_with(".luau"));
-        let mut tries: Vec<_> = scripts.map(|path| self.read(path, true).map(|text| (path, text))).collect();
-        let telling = tries
-            .iter()
-            .position(|tried| !tried.as_ref().is_err_and(|error| error.message().starts_with("cannot find")));
-        tries.swap_remove(telling.unwrap_or(0))
+        let mut scripts = paths.iter().filter(|path| path.ends_with(".lua") || path.ends_with(".luau"));
+        let is_there = |path: &&String| !lunge_scene::is_missing(&*self.source, path);
+        // With none there, the first gives the error.
+        let path = scripts.clone().find(is_there).or(scripts.next()).unwrap_or(&paths[1]);
+        Ok((path, self.read(path, true)?))
     }
 
     /// Refuses a module that is already loading, or one too many.

@@ -19,14 +19,20 @@ impl Scripts {
     pub fn explain(&self, thrown: &Thrown) -> (Error, Option<String>, Option<u32>) {
         let (mut file, mut line) = thrown.frames.first().map(|frame| (frame.file.as_str(), frame.line)).unzip();
         let (mut code, mut message) = (ErrorCode::Script, thrown.text.as_str());
+        // A script may class its own errors as the API does. The other codes are the host's alone to give.
+        let is_believed = |code: &ErrorCode| {
+            matches!(code, ErrorCode::Type | ErrorCode::Range | ErrorCode::Script)
+                || thrown.codes.contains(&code.as_str())
+        };
         // An error from a module carries the place of the `require` and then its own.
         loop {
             if let Some((inner, at, rest)) = split_place(message)
                 .filter(|(name, ..)| self.files.iter().any(|script| script.name == *name || script.path == *name))
             {
                 (file, line, message) = (Some(inner), Some(at), rest);
-            } else if let Some((inner, rest)) =
-                message.split_once(": ").and_then(|(word, rest)| Some((ErrorCode::parse(word)?, rest)))
+            } else if let Some((inner, rest)) = message
+                .split_once(": ")
+                .and_then(|(word, rest)| Some((ErrorCode::parse(word).filter(is_believed)?, rest)))
             {
                 (code, message) = (inner, rest);
             } else {

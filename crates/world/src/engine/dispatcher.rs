@@ -180,7 +180,7 @@ impl Memory {
     }
 }
 
-/// Rapier asks none of these while its sweeps are off, but for the overlaps of sensors, which `touch.rs` finds itself.
+/// Rapier asks none of these while its sweeps are off, but for the overlaps of sensors, which `touch` finds itself.
 impl QueryDispatcher for Dispatcher {
     fn intersection_test(&self, _: &Pose, _: &dyn Shape, _: &dyn Shape) -> Result<ShapeIntersection, Unsupported> {
         Err(Unsupported)

@@ -20,6 +20,9 @@ use crate::{EntityId, Error, ErrorCode, Result, Stored};
 /// Raise it when [`Engine`], or what the world keeps in rapier's structures, changes.
 const ENGINE_LAYOUT: u32 = 3;
 
+/// Its shapes and trees are in the cache too. It does not tell its version, so the manifest pins it.
+const PARRY_VERSION: &str = "0.31.1";
+
 /// The whole world at one moment. Shapes and descriptions are shared, not copied.
 #[derive(Clone)]
 pub struct WorldSnapshot {
@@ -74,8 +77,8 @@ impl WorldSnapshot {
 
     /// Names the builds that can read [`WorldSnapshot::cache`].
     pub fn cache_version() -> String {
-        let threads = if cfg!(feature = "parallel") { " parallel" } else { "" };
-        format!("lunge {} layout {ENGINE_LAYOUT} rapier {}{threads}", env!("CARGO_PKG_VERSION"), rapier3d::VERSION)
+        let (lunge, rapier) = (env!("CARGO_PKG_VERSION"), rapier3d::VERSION);
+        format!("lunge {lunge} layout {ENGINE_LAYOUT} rapier {rapier} parry {PARRY_VERSION}")
     }
 
     /// Rapier's exact state, or nothing if that is larger than `most` bytes.
@@ -166,4 +169,24 @@ pub(crate) fn hash_entity(
         fields.add("sleeping", core.is_awake(id));
     }
     mechanisms.hash(core, id, &mut fields);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cache_names_the_pinned_parry_and_no_feature() {
+        let pinned = format!("\"={PARRY_VERSION}\"");
+        let manifest = include_str!("../../Cargo.toml");
+        assert!(
+            manifest
+                .split("parry3d")
+                .nth(1)
+                .is_some_and(|rest| rest.lines().take(2).any(|line| line.contains(&pinned)))
+        );
+        assert!(
+            WorldSnapshot::cache_version().ends_with(&format!("rapier {} parry {PARRY_VERSION}", rapier3d::VERSION))
+        );
+    }
 }

@@ -36,10 +36,12 @@ mod value;
 
 pub use embed::{Builder, DrawChanges, Host, News, Transcript};
 pub use lunge_scene::{DiskFiles, Files, Geometry, Limits, MemoryFiles, Motor, Problem};
+#[doc(hidden)]
+pub use lunge_world::Look;
 pub use lunge_world::{
     BodyKind, Chain, Character, Contact, ContactPoint, DebugLine, Entity, EntityId, Error, ErrorCode, Hit, Hold,
-    HoldId, HoldTarget, Joint, LineKind, Pose, Quat, QueryFilter, QueryShape, Result, RigidBody, Shape, ShapeKind,
-    Space, Touch, Vec3, Vehicle, Wheel, World,
+    HoldId, HoldTarget, Joint, LineKind, Overlap, Pose, Quat, QueryFilter, QueryShape, Result, RigidBody, Shape,
+    ShapeKind, Space, Touch, Vec3, Vehicle, Wheel, World,
 };
 pub use nalgebra;
 pub use output::records::{

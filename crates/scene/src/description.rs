@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Node, Place, Quat, SharedGeometry, Vec3};
+use crate::{Level, Node, Place, Quat, SharedGeometry, Vec3};
 
 /// Names an entity. Ids rise in creation order and are never used again within a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -95,8 +95,35 @@ pub struct EntityDesc {
     pub vehicle: Option<Box<VehicleDesc>>,
     pub chain: Option<Box<ChainDesc>>,
     pub character: Option<CharacterDesc>,
+    /// The opposite of the key `enabled`.
+    pub disabled: bool,
+    pub data: Node,
+    /// The loaded scene whose prefabs and paths its script's spawns use.
+    pub level: Option<Arc<Level>>,
     #[serde(skip)]
     pub place: Place,
+    /// Shared by all the descriptions that one entity has in its life, and by no other.
+    #[serde(skip)]
+    pub identity: Arc<()>,
+}
+
+impl EntityDesc {
+    /// Whether a renderer would make the same of both.
+    pub fn looks_like(&self, other: &Self) -> bool {
+        let radius = |desc: &Self| desc.wheel.as_ref().map(|wheel| wheel.radius);
+        let same = |(a, b): (&ColliderDesc, &ColliderDesc)| a.is_placed_like(b) && a.material == b.material;
+        (&self.name, &self.tags, self.color, &self.data) == (&other.name, &other.tags, other.color, &other.data)
+            && radius(self) == radius(other)
+            && self.colliders.len() == other.colliders.len()
+            && self.colliders.iter().zip(&other.colliders).all(same)
+    }
+
+    /// Every other entity that its components name.
+    pub fn references_mut(&mut self) -> impl Iterator<Item = &mut Reference> {
+        let ends = self.joint.iter_mut().flat_map(|joint| std::iter::once(&mut joint.a).chain(&mut joint.b));
+        let wheels = self.vehicle.iter_mut().flat_map(|vehicle| vehicle.references_mut());
+        ends.chain(wheels).chain(self.chain.iter_mut().flat_map(|chain| &mut chain.pin_end))
+    }
 }
 
 /// What moves a body.
@@ -124,7 +151,7 @@ impl BodyKind {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct BodyDesc {
     pub kind: BodyKind,
@@ -164,7 +191,7 @@ impl Default for BodyDesc {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ColliderDesc {
     pub shape: ShapeDesc,
     pub position: Vec3,
@@ -175,9 +202,32 @@ pub struct ColliderDesc {
     pub sensor: bool,
     pub layer: Arc<str>,
     pub collides_with: Option<Vec<String>>,
+    #[serde(default)]
+    pub name: Option<Arc<str>>,
+    #[serde(default)]
+    pub material: Option<Arc<str>>,
+    #[serde(default)]
+    pub surface_velocity: Option<Vec3>,
+    /// A unit vector.
+    #[serde(default)]
+    pub one_way: Option<Vec3>,
+    #[serde(default)]
+    pub rolling_friction: f32,
+    #[serde(default)]
+    pub detect_sensors: bool,
+    #[serde(default)]
+    pub scale: Option<Vec3>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+impl ColliderDesc {
+    /// Whether both fill the same space, in the same way.
+    pub fn is_placed_like(&self, other: &Self) -> bool {
+        (&self.shape, self.scale, self.position, self.rotation, self.sensor)
+            == (&other.shape, other.scale, other.position, other.rotation, other.sensor)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ShapeDesc {
     Box {
@@ -196,6 +246,8 @@ pub enum ShapeDesc {
     },
     Hull(SharedGeometry),
     Mesh(SharedGeometry),
+    /// A concave mesh, to be split into convex parts.
+    Hulls(SharedGeometry),
     /// The geometry's vertices are the grid, row by row, already scaled by `size`.
     Heightfield {
         geometry: SharedGeometry,
@@ -213,20 +265,31 @@ impl ShapeDesc {
             Self::Cylinder { .. } => "cylinder",
             Self::Hull(_) => "hull",
             Self::Mesh(_) => "mesh",
+            Self::Hulls(_) => "hulls",
             Self::Heightfield { .. } => "heightfield",
         }
     }
 
+    pub fn is_convex(&self) -> bool {
+        !matches!(self, Self::Hulls(_) | Self::Mesh(_) | Self::Heightfield { .. })
+    }
+
     pub fn geometry(&self) -> Option<&SharedGeometry> {
         match self {
-            Self::Hull(geometry) | Self::Mesh(geometry) | Self::Heightfield { geometry, .. } => Some(geometry),
+            Self::Hull(geometry)
+            | Self::Hulls(geometry)
+            | Self::Mesh(geometry)
+            | Self::Heightfield { geometry, .. } => Some(geometry),
             _ => None,
         }
     }
 
     pub fn geometry_mut(&mut self) -> Option<&mut SharedGeometry> {
         match self {
-            Self::Hull(geometry) | Self::Mesh(geometry) | Self::Heightfield { geometry, .. } => Some(geometry),
+            Self::Hull(geometry)
+            | Self::Hulls(geometry)
+            | Self::Mesh(geometry)
+            | Self::Heightfield { geometry, .. } => Some(geometry),
             _ => None,
         }
     }
@@ -240,7 +303,26 @@ pub struct Reference {
     pub place: Place,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+impl From<EntityId> for Reference {
+    fn from(id: EntityId) -> Self {
+        Self { target: Target::Id(id), place: Place::default() }
+    }
+}
+
+impl Reference {
+    /// The entity, if it is named by its id.
+    pub fn id(&self) -> Option<EntityId> {
+        if let Target::Id(id) = self.target { Some(id) } else { None }
+    }
+}
+
+impl PartialEq for Reference {
+    fn eq(&self, other: &Self) -> bool {
+        self.target == other.target
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Target {
     Path(String),
@@ -264,7 +346,7 @@ impl JointKind {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct JointDesc {
     pub kind: JointKind,
     pub a: Reference,
@@ -283,9 +365,13 @@ pub struct JointDesc {
     pub length: Option<f32>,
     pub stiffness: f32,
     pub damping: f32,
+    #[serde(default)]
+    pub swing_limit: Option<f32>,
+    #[serde(default)]
+    pub twist_limits: Option<[f32; 2]>,
 }
 
-/// Drives a hinge (radians, N·m) or a slider (metres, N).
+/// Drives a hinge or a ball joint (radians, N·m), or a slider (metres, N).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Motor {
@@ -295,21 +381,29 @@ pub struct Motor {
     pub speed: Option<f32>,
     /// The most torque or force that it gives; unlimited if `None`.
     pub max_effort: Option<f32>,
+    /// What a ball joint has in place of `target`: the rotation of `a` against `b` to reach and hold.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rotation: Option<Quat>,
 }
 
 impl Motor {
     /// Runs at `speed`, in rad/s or m/s.
     pub fn speed(speed: f32) -> Self {
-        Self { target: None, speed: Some(speed), max_effort: None }
+        Self { target: None, speed: Some(speed), max_effort: None, rotation: None }
     }
 
     /// Goes to `target`, in radians or metres, and holds it.
     pub fn target(target: f32) -> Self {
-        Self { target: Some(target), speed: None, max_effort: None }
+        Self { target: Some(target), speed: None, max_effort: None, rotation: None }
+    }
+
+    /// Turns a ball joint to `rotation`, and holds it.
+    pub fn rotation(rotation: Quat) -> Self {
+        Self { target: None, speed: None, max_effort: None, rotation: Some(rotation) }
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WheelDesc {
     pub radius: f32,
     pub rest_length: f32,
@@ -319,16 +413,31 @@ pub struct WheelDesc {
     pub mass: Option<f32>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VehicleDesc {
     pub drive_wheels: Vec<Reference>,
     pub steer_wheels: Vec<Reference>,
     pub motor_torque: f32,
     pub brake_torque: f32,
     pub max_steer: f32,
+    #[serde(default)]
+    pub anti_roll: Vec<AntiRollDesc>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+impl VehicleDesc {
+    pub fn references_mut(&mut self) -> impl Iterator<Item = &mut Reference> {
+        let linked = self.anti_roll.iter_mut().flat_map(|bar| &mut bar.wheels);
+        self.drive_wheels.iter_mut().chain(&mut self.steer_wheels).chain(linked)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AntiRollDesc {
+    pub wheels: [Reference; 2],
+    pub stiffness: f32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ChainDesc {
     pub count: usize,
     pub to: Option<Vec3>,

@@ -1,12 +1,12 @@
 //! Vertices and triangles, shared between the colliders that use them.
 
 use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use nalgebra::Vector3;
 use serde::{Deserialize, Serialize};
 
-use crate::Solid;
+use crate::{Solid, Vec3};
 
 /// The points of a hull, or the vertices and triangles of a mesh or heightfield.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -19,6 +19,10 @@ pub struct Geometry {
     /// Worked out when first asked for.
     #[serde(skip)]
     pub(crate) solid: OnceLock<Solid>,
+    #[serde(skip)]
+    pub(crate) slivers: OnceLock<Vec<u32>>,
+    #[serde(skip)]
+    pub(crate) enclosure: OnceLock<Vec<[[f32; 3]; 3]>>,
 }
 
 /// A [`Geometry`] named by its contents. It serialises as that name alone, so that a save file
@@ -37,7 +41,7 @@ impl SharedGeometry {
         let words = vertices.iter().flatten().map(|part| part.to_bits()).chain(triangles.iter().flatten().copied());
         let mut hasher = xxhash_rust::xxh3::Xxh3::with_seed(vertices.len() as u64);
         words.for_each(|word| hasher.update(&word.to_le_bytes()));
-        Self { digest: hasher.digest(), geometry: Arc::new(Geometry { vertices, triangles, solid: OnceLock::new() }) }
+        Self { digest: hasher.digest(), geometry: Arc::new(Geometry { vertices, triangles, ..Geometry::default() }) }
     }
 
     /// Equal for equal contents.
@@ -53,6 +57,36 @@ impl SharedGeometry {
     /// Gives a deserialised name its contents back.
     pub fn fill(&mut self, geometry: Arc<Geometry>) {
         self.geometry = geometry;
+    }
+
+    /// A copy that is stretched along each axis. Its faces keep their outer sides.
+    pub fn scaled(&self, scale: Vec3) -> Self {
+        let vertices = self.vertices.iter().map(|&vertex| Vec3::from(vertex).component_mul(&scale).into());
+        let is_mirrored = scale.product() < 0.0;
+        let triangles = self.triangles.iter().map(|&[a, b, c]| if is_mirrored { [a, c, b] } else { [a, b, c] });
+        Self::new(vertices.collect(), triangles.collect())
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakGeometry {
+        WeakGeometry { digest: self.digest, geometry: Arc::downgrade(&self.geometry) }
+    }
+}
+
+/// Finds a [`SharedGeometry`] again for as long as something else holds it.
+pub(crate) struct WeakGeometry {
+    digest: u64,
+    geometry: Weak<Geometry>,
+}
+
+impl WeakGeometry {
+    pub fn upgrade(&self) -> Option<SharedGeometry> {
+        Some(SharedGeometry { digest: self.digest, geometry: self.geometry.upgrade()? })
+    }
+}
+
+impl PartialEq for SharedGeometry {
+    fn eq(&self, other: &Self) -> bool {
+        self.digest == other.digest
     }
 }
 
@@ -73,6 +107,18 @@ impl Geometry {
         match self.points().position(|point| !point.iter().all(|part| part.abs() <= 1e9)) {
             Some(index) => Err(format!("vertex {index} is not a finite point within 1e9 m")),
             None => Ok(()),
+        }
+    }
+
+    /// Refuses a scale that flattens it, or takes it out of range.
+    pub(crate) fn check_scale(&self, scale: Vec3) -> Result<(), String> {
+        let sizes = scale.abs().cast::<f64>();
+        if !sizes.iter().all(|size| (1e-6..=1e6).contains(size)) {
+            return Err("each factor must be from 1e-6 to 1e6, or as far below zero to mirror it".into());
+        }
+        match self.points().all(|point| point.component_mul(&sizes).amax() <= 1e9) {
+            true => Ok(()),
+            false => Err("this takes a vertex beyond 1e9 m".into()),
         }
     }
 
@@ -115,6 +161,17 @@ impl Geometry {
             return Err("a mesh needs at least one triangle whose corners are not in a line".into());
         }
         Ok(())
+    }
+
+    /// The index in `triangles` of the one that has this place among those with an area.
+    #[doc(hidden)]
+    pub fn index_with_area(&self, place: u32) -> u32 {
+        // For each triangle without one, how many with one come before it.
+        let slivers = self.slivers.get_or_init(|| {
+            let flat = (0..).zip(&self.triangles).filter(|(_, triangle)| !self.has_area(**triangle));
+            flat.zip(0..).map(|((index, _), earlier): ((u32, _), u32)| index - earlier).collect()
+        });
+        place + slivers.partition_point(|&before| before <= place) as u32
     }
 
     /// Whether a triangle, whose indices are in range, has a normal.

@@ -25,7 +25,7 @@ pub(crate) type Key = (&'static str, Holds, &'static str);
 use Holds::{Angle, Any, Either, Flag, Flags, Keyword, List, Map, Number, Object, Rotation, Text, Vector};
 
 pub(crate) const BODY_KINDS: &[&str] = &["dynamic", "kinematic", "static"];
-pub(crate) const SHAPES: &[&str] = &["box", "sphere", "capsule", "cylinder", "hull", "mesh", "heightfield"];
+pub(crate) const SHAPES: &[&str] = &["box", "sphere", "capsule", "cylinder", "hull", "mesh", "heightfield", "hulls"];
 pub(crate) const JOINT_KINDS: &[&str] = &["fixed", "hinge", "slider", "ball", "rope", "spring"];
 pub(crate) const WHENS: &[&str] = &["end", "always", "eventually"];
 
@@ -39,6 +39,7 @@ pub(crate) const OBJECTS: &[(&str, &[Key])] = &[
     ("motor", MOTOR),
     ("wheel", WHEEL),
     ("vehicle", VEHICLE),
+    ("antiRoll", ANTI_ROLL),
     ("chain", CHAIN),
     ("character", CHARACTER),
     ("input", INPUT),
@@ -73,13 +74,15 @@ pub(crate) const META: &[Key] = &[
 
 pub(crate) const ENTITY: &[Key] = &[
     ("name", Text, "Unique among its siblings in a file."),
-    ("prefab", Text, "The prefab that this entity's keys are merged over."),
+    ("prefab", Text, "What this entity's keys are merged over: a prefab's name, or a path ending in .json."),
     ("tags", List(&Text), "For `hasTag` and `findAll`."),
     ("position", Vector, "Metres, relative to the parent."),
     ("rotation", Rotation, "[x, y, z, w] or {yaw, pitch, roll}, relative to the parent."),
     ("color", Either(&Text, &List(&Number)), "A CSS colour such as \"#e0592a\" or \"teal\", or [r, g, b] from 0 to 1."),
     ("script", Text, "The behaviour's file."),
     ("props", Map(&Any), "What the script reads as `ctx.props`."),
+    ("data", Any, "Free-form and read-only, for the game: a model's name, an id."),
+    ("enabled", Flag, "Default true. While false, it and all below it are out of physics and their scripts wait."),
     ("children", List(&Object("entity")), "Entities posed relative to this one."),
     ("rigidbody", Object("rigidbody"), "Makes it a body."),
     ("collider", Either(&Object("collider"), &List(&Object("collider"))), "Its shape or shapes; alone, a static body."),
@@ -115,7 +118,8 @@ pub(crate) const COLLIDER: &[Key] = &[
     ("points", List(&Vector), "What a hull wraps."),
     ("vertices", List(&Vector), "Of a mesh."),
     ("triangles", List(&Any), "Of a mesh: three vertex indices each, from 0."),
-    ("file", Text, "An OBJ, glTF or GLB file, for a hull or mesh."),
+    ("file", Text, "An OBJ, glTF or GLB file, for a hull, hulls or mesh."),
+    ("scale", Either(&Number, &Vector), "Of a hull, hulls or mesh. Default 1."),
     ("heights", List(&List(&Number)), "Of a heightfield: rows from -Z to +Z, each from -X to +X."),
     ("position", Vector, "Metres, in the entity's frame."),
     ("rotation", Rotation, "In the entity's frame."),
@@ -125,15 +129,23 @@ pub(crate) const COLLIDER: &[Key] = &[
     ("sensor", Flag, "Reports visitors instead of colliding, and weighs nothing."),
     ("layer", Text, "Default \"default\"."),
     ("collidesWith", List(&Text), "Layers; all if omitted. Both sides must agree."),
+    ("name", Text, "Carried by hits, contacts and triggers, and taken by `setCollider`."),
+    ("material", Text, "A word of your own, carried by hits and contacts."),
+    ("surfaceVelocity", Vector, "m/s in the collider's frame: a conveyor."),
+    ("oneWay", Vector, "A direction in the collider's frame. It is solid only to what comes from that side."),
+    ("rollingFriction", Number, "A share of the normal force; a pair uses the larger. Default 0."),
+    ("detectSensors", Flag, "On a sensor: it and other sensors notice each other. Default false."),
 ];
 
 pub(crate) const JOINT: &[Key] = &[
     ("kind", Keyword(JOINT_KINDS), "The kind of joint."),
     ("a", Text, "The entity that the joint moves."),
     ("b", Text, "The entity that it is joined to; the world if omitted."),
-    ("axis", Vector, "Of a hinge or slider, in the joint entity's frame. Default [0, 1, 0]."),
+    ("axis", Vector, "Of a hinge, slider or ball, in the joint entity's frame. Default [0, 1, 0]."),
     ("limits", List(&Angle), "[min, max] of a hinge (under a full turn) or slider."),
-    ("motor", Object("motor"), "Drives a hinge or slider."),
+    ("swingLimit", Angle, "The half angle of a ball joint's cone about `axis`."),
+    ("twistLimits", List(&Angle), "[min, max] of a ball joint about `axis` (under a full turn)."),
+    ("motor", Object("motor"), "Drives a hinge, slider or ball."),
     ("breakForce", Number, "N."),
     ("breakTorque", Number, "N·m."),
     ("collide", Flag, "Whether a and b still collide. Default false."),
@@ -147,8 +159,8 @@ pub(crate) const JOINT: &[Key] = &[
 
 pub(crate) const MOTOR: &[Key] = &[
     ("speed", Angle, "Per second: the speed to run at or, with a target, the top speed."),
-    ("target", Angle, "The position to reach and hold."),
-    ("maxTorque", Number, "Of a hinge's motor, N·m; unlimited if omitted."),
+    ("target", Either(&Angle, &Rotation), "The position, or a ball joint's rotation, to reach and hold."),
+    ("maxTorque", Number, "Of a hinge's or ball joint's motor, N·m; unlimited if omitted."),
     ("maxForce", Number, "Of a slider's motor, N; unlimited if omitted."),
 ];
 
@@ -167,6 +179,12 @@ pub(crate) const VEHICLE: &[Key] = &[
     ("motorTorque", Number, "N·m in all at full throttle. Default 0."),
     ("brakeTorque", Number, "N·m in all, shared by every listed wheel. Default 0."),
     ("maxSteer", Angle, "At full steer. Default \"30deg\"."),
+    ("antiRoll", List(&Object("antiRoll")), "Bars that move load between two tyres."),
+];
+
+pub(crate) const ANTI_ROLL: &[Key] = &[
+    ("wheels", List(&Text), "The two wheels that it links."),
+    ("stiffness", Number, "N for each metre by which their suspensions differ."),
 ];
 
 pub(crate) const CHAIN: &[Key] = &[
@@ -208,3 +226,8 @@ pub(crate) const EULER: &[Key] = &[
     ("pitch", Angle, "About the new X; positive looks up."),
     ("roll", Angle, "About the new Z, last."),
 ];
+
+/// The keys of the object with this name.
+pub(crate) fn of(object: &str) -> &'static [Key] {
+    OBJECTS.iter().find(|(name, _)| *name == object).map_or(&[], |(_, keys)| keys)
+}

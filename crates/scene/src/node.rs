@@ -81,6 +81,12 @@ impl Node {
         matches!(self.value, Value::Null)
     }
 
+    /// Whether both are equal, which is quick to tell of an object and its clone.
+    pub fn is_same(&self, other: &Self) -> bool {
+        matches!((&self.value, &other.value), (Value::Object(a), Value::Object(b)) if Arc::ptr_eq(a, b))
+            || self == other
+    }
+
     /// The entries of an object. An empty list counts, since Lua writes both as `{}`.
     pub fn entries(&self) -> Option<&[(Arc<str>, Node)]> {
         match &self.value {

@@ -29,7 +29,8 @@ impl EntityDesc {
             is_size(wheel.radius) && amounts.into_iter().chain(wheel.mass).all(is_amount)
         });
         let vehicle = self.vehicle.as_deref().is_none_or(|vehicle| {
-            [vehicle.motor_torque, vehicle.brake_torque, vehicle.max_steer].into_iter().all(is_amount)
+            let bars = vehicle.anti_roll.iter().map(|bar| bar.stiffness);
+            [vehicle.motor_torque, vehicle.brake_torque, vehicle.max_steer].into_iter().chain(bars).all(is_amount)
         });
         let chain = self.chain.as_deref().is_none_or(|chain| {
             (0.0..=1e9).contains(&chain.radius)
@@ -66,17 +67,24 @@ fn collider(collider: &ColliderDesc) -> bool {
         ShapeDesc::Sphere { radius } => is_size(radius),
         ShapeDesc::Capsule { radius, height } => is_size(radius) && is_size(height) && height >= 2.0 * radius,
         ShapeDesc::Cylinder { radius, height } => is_size(radius) && is_size(height),
-        ShapeDesc::Hull(_) | ShapeDesc::Mesh(_) => true,
+        ShapeDesc::Hull(_) | ShapeDesc::Hulls(_) | ShapeDesc::Mesh(_) => true,
     };
     shape
         && is_point(collider.position)
         && is_unit(collider.rotation)
-        && [collider.density, collider.friction, collider.restitution].into_iter().all(is_amount)
+        && [collider.density, collider.friction, collider.restitution, collider.rolling_friction]
+            .into_iter()
+            .all(is_amount)
+        && collider.surface_velocity.into_iter().chain(collider.one_way).all(is_point)
+        && collider
+            .scale
+            .is_none_or(|scale| collider.shape.geometry().is_some_and(|mesh| mesh.check_scale(scale).is_ok()))
 }
 
 fn joint(joint: &JointDesc) -> bool {
     let optional =
         [joint.break_force, joint.break_torque, joint.length, joint.motor.and_then(|motor| motor.max_effort)];
     optional.into_iter().flatten().chain([joint.stiffness, joint.damping]).all(is_amount)
-        && joint.limits.is_none_or(|[min, max]| min <= max)
+        && joint.swing_limit.is_none_or(is_amount)
+        && joint.limits.into_iter().chain(joint.twist_limits).all(|[min, max]| min <= max)
 }

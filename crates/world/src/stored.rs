@@ -179,3 +179,8 @@ pub(crate) type Validity = Result<(), &'static str>;
 pub(crate) fn require(holds: bool, what: &'static str) -> Validity {
     if holds { Ok(()) } else { Err(what) }
 }
+
+/// For a field that is left out of saves, and so out of the hash, until it is used.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -100,6 +100,11 @@ impl Call<'_, '_> {
         crate::value::read_node(self.lua, index, &self.runtime.limits, name)
     }
 
+    /// The same, of a table.
+    pub(super) fn table(&self, index: i32, name: &str) -> Result<Node> {
+        self.node(self.of_kind(index, name, Kind::Table)?, name)
+    }
+
     #[inline(always)]
     pub(super) fn vector(&self, index: i32, name: &str) -> Result<Vec3> {
         Ok(vector!(self, index, name))

@@ -38,7 +38,23 @@ pub const MEMBERS: &[Member] = &[
         let point = c.vector(2, "point")?;
         c.body().velocity_at(point)?
     }),
-    call!("contacts" "(): { Contact }", "What it touches now.", |c| c.body().contacts()),
+    call!("contacts" "(): { Contact }", "What it touches now.", |c| {
+        let contacts = c.body().contacts();
+        c.all_named(contacts)
+    }),
+    get!("volume": "number", "Of its solid colliders, m³.", |c| {
+        let volume = c.body().volume();
+        c.charged(volume)
+    }),
+    call!("submerged" "(point: VectorLike, normal: VectorLike): (number, vector?)", "The volume below the plane through `point` that faces `normal`, and its centre in the world; nil if there is none.", |c| {
+        let (point, normal) = (c.vector(2, "point")?, c.vector(3, "normal")?);
+        let submerged = c.body().submerged(point, normal);
+        c.charged(submerged)?
+    }),
+    call!("set" "(keys: { [string]: any }): ()", "Short for `set({ rigidbody = keys })` on the entity that owns it.", |c| {
+        c.id = c.body().entity();
+        c.set_component("rigidbody")?
+    }),
     call!("ignore" "(entity: Entity, on: boolean?): ()", "Stops collisions with that entity's body, or with `false` resumes them.", |c| {
         let (other, on) = (c.entity_id(2, "entity")?, c.optional(3, "on", Call::flag)?);
         c.body().ignore(other, on.unwrap_or(true));

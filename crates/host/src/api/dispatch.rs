@@ -211,7 +211,16 @@ fn not_assignable(lua: Lua, class: usize, member: Option<&Member>) -> Error {
         _ if member.is_none() => return unknown_key(lua, class),
         ("body", "angularVelocity") => "call `body:setAngularVelocity(w)` or `body:applyTorqueImpulse(impulse)`",
         ("body", "sleeping") => "any push wakes a body, and `rigidbody.canSleep = false` keeps it awake",
-        ("body", "mass" | "inertia" | "centerOfMass" | "kind") => "set it in the entity's `rigidbody`",
+        ("body", "mass" | "inertia" | "centerOfMass" | "kind") => {
+            return type_error(format!(
+                "`body.{name}` is read-only; call `body:set({{ {name} = ... }})`, with the keys of `rigidbody`"
+            ));
+        }
+        ("entity", "name" | "tags" | "data") => {
+            return type_error(format!("`entity.{name}` is read-only; call `entity:set({{ {name} = ... }})`"));
+        }
+        ("entity", "parent") => "call `entity:setParent(parent)`",
+        ("entity", "colliders") => "call `entity:setCollider(which, keys)`",
         ("entity", "forward" | "right" | "up") => "assign `entity.rotation`, such as `quat.lookAt(direction)`",
         ("entity", "alive") => "call `entity:destroy()`",
         ("entity", "props" | "state") => "change the fields of `entity.state`, or use `entity:send(name, data)`",

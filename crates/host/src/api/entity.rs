@@ -1,12 +1,12 @@
 //! `Entity`: names, family, pose and components.
 
-use lunge_scene::{ColliderDesc, ShapeDesc};
+use lunge_scene::{Node, write_collider};
 
-use super::{Call, Class, Handle, IntoLua, Member, Pushed};
+use super::{Call, Class, Handle, Member, Pushed};
 use crate::errors::forgotten;
-use crate::value::put;
+use crate::runtime::change::WhichCollider;
+use crate::value::push_node;
 use crate::{Entity, EntityId, Pose, Result, Vec3, World};
-use lunge_luau::Lua;
 
 #[rustfmt::skip]
 pub const MEMBERS: &[Member] = &[
@@ -15,9 +15,15 @@ pub const MEMBERS: &[Member] = &[
     get!("alive": "boolean", "False once it is destroyed.", |c| c.runtime.world.is_alive(c.id)),
     get!("parent": "Entity?", "Nil at the top level.", |c| c.entity()?.parent()),
     get!("children": "{ Entity }", "Its living children, in creation order.", |c| c.entity()?.children().collect::<Vec<_>>()),
+    get_set!("enabled": "boolean", "While false, it and all below it are out of physics, queries and drawing, and their scripts wait.", |c| c.entity()?.is_enabled(), {
+        let outcome = c.runtime.set_enabled(c.lua, c.id, c.flag(3, "enabled")?);
+        c.charged(outcome)?
+    }),
+    get!("tags": "{ string }", "A copy of its tags.", |c| c.entity()?.tags().collect::<Vec<_>>()),
+    get!("data": "any", "Its `data`, read-only.", |c| push_node(c.lua, &c.runtime.description(c.id)?.data, true)),
     get!("props": "any", "Its props, read-only.", |c| c.runtime.state.behaviours.push_props(c.lua, &c.runtime.world, c.id).map(|_| Pushed)?),
     get!("state": "any", "The table that its script has as `ctx.state`.", |c| c.runtime.state.behaviours.push_state(c.lua, &c.runtime.world, c.id).map(|_| Pushed)?),
-    get!("colliders": "{ Collider }", "Copies of its colliders' descriptions.", |c| c.runtime.description(c.id)?.colliders.iter().collect::<Vec<_>>()),
+    get!("colliders": "{ Collider }", "Copies of its colliders' descriptions.", |c| c.runtime.description(c.id)?.colliders.iter().map(write_collider).collect::<Vec<_>>()),
     get!("body": "RigidBody", "Its body, or the one that it rides on; nil with neither.", |c| c.entity()?.body_owner().map(|id| Handle(Class::Body, id))),
     get!("joint": "Joint", "Its joint, or nil.", |c| c.entity().map(|_| c.component(Class::Joint))?),
     get!("wheel": "Wheel", "Its wheel, or nil.", |c| c.entity().map(|_| c.component(Class::Wheel))?),
@@ -49,6 +55,14 @@ pub const MEMBERS: &[Member] = &[
         let pose = (c.vector(2, "position")?, c.optional(3, "rotation", Call::rotation)?);
         c.write_pose(|world, id, (position, rotation)| world.teleport(id, position, rotation), pose)?
     }),
+    call!("set" "(changes: { [string]: any }): ()", "Lays keys of a scene file over its description, all or none. `false` removes what is not a boolean.", |c| {
+        let outcome = c.runtime.set(c.lua, c.id, &c.table(2, "changes")?);
+        c.charged(outcome)?
+    }),
+    call!("setCollider" "(which: number | string, keys: { [string]: any }): ()", "Merges keys into the collider with that name, or that number from 1.", |c| c.set_collider()?),
+    call!("setParent" "(parent: Entity?, options: { keepLocal: boolean? }?): ()", "Moves it under another entity, or to the top. It keeps its world pose, or with `keepLocal` its local one.", |c| c.set_parent()?),
+    call!("describe" "(): any", "A copy of its description now, with its pose, velocity and children, that `world:spawn` takes.", |c| c.charged(c.runtime.describe(c.id))?),
+    call!("bounds" "(): (vector?, vector?)", "The least and greatest corner of its own solid colliders, in the world; nil with none.", |c| c.charged(c.entity()?.bounds().unzip())),
     call!("destroy" "(): ()", "Removes it and its children at once. Twice is harmless.", |c| {
         c.runtime.world.destroy(c.id);
         c.charged(())
@@ -66,45 +80,33 @@ impl Call<'_, '_> {
         Ok(self.entity()?.pose())
     }
 
+    /// `component:set(keys)`.
+    pub(super) fn set_component(&mut self, key: &str) -> Result<()> {
+        let changes = Node::object([(key.into(), self.table(2, "keys")?)]);
+        let outcome = self.runtime.set(self.lua, self.id, &changes);
+        self.charged(outcome)
+    }
+
+    fn set_collider(&mut self) -> Result<()> {
+        let which = match (self.lua.number(2), self.lua.text(2)) {
+            (Some(number), _) => WhichCollider::Numbered { number, first: 1 },
+            (_, Some(name)) => WhichCollider::Named(name),
+            _ => return Err(self.expected(2, "which", "a collider's name or number")),
+        };
+        let outcome = self.runtime.set_collider(self.lua, self.id, &which, &self.table(3, "keys")?);
+        self.charged(outcome)
+    }
+
+    fn set_parent(&mut self) -> Result<()> {
+        let (parent, mut keeps_local) = (self.optional(2, "parent", Call::entity_id)?, false);
+        self.options(3, "options", &["keepLocal"], |key, at| self.flag(at, key).map(|on| keeps_local = on))?;
+        let outcome = self.runtime.set_parent(self.id, parent, keeps_local);
+        self.charged(outcome)
+    }
+
     #[inline]
     fn write_pose<T>(&mut self, write: impl FnOnce(&mut World, EntityId, T) -> Result<()>, value: T) -> Result<()> {
         let outcome = write(&mut self.runtime.world, self.id, value);
         self.charged(outcome)
-    }
-}
-
-/// With the keys of a scene file, so that it can be handed to `spawn` or to a query.
-impl IntoLua for &ColliderDesc {
-    fn into_lua(self, lua: Lua) {
-        let table = lua.push_table(0, 12);
-        let points = |vertices: &[[f32; 3]]| vertices.iter().copied().map(Vec3::from).collect::<Vec<_>>();
-        put(lua, table, "shape", self.shape.name());
-        match &self.shape {
-            ShapeDesc::Box { size } => put(lua, table, "size", *size),
-            ShapeDesc::Sphere { radius } => put(lua, table, "radius", *radius),
-            ShapeDesc::Capsule { radius, height } | ShapeDesc::Cylinder { radius, height } => {
-                put(lua, table, "radius", *radius);
-                put(lua, table, "height", *height);
-            }
-            ShapeDesc::Hull(geometry) => put(lua, table, "points", points(&geometry.vertices)),
-            ShapeDesc::Mesh(geometry) => {
-                put(lua, table, "vertices", points(&geometry.vertices));
-                put(lua, table, "triangles", geometry.triangles.iter().map(Vec::from).collect::<Vec<Vec<u32>>>());
-            }
-            ShapeDesc::Heightfield { geometry, columns, size } => {
-                let height = |vertex: &[f32; 3]| if size.y == 0.0 { 0.0 } else { vertex[1] / size.y };
-                let rows = geometry.vertices.chunks((*columns).max(1)).map(|row| row.iter().map(height).collect());
-                put(lua, table, "heights", rows.collect::<Vec<Vec<f32>>>());
-                put(lua, table, "size", *size);
-            }
-        }
-        put(lua, table, "position", self.position);
-        put(lua, table, "rotation", self.rotation);
-        put(lua, table, "density", self.density);
-        put(lua, table, "friction", self.friction);
-        put(lua, table, "restitution", self.restitution);
-        put(lua, table, "sensor", self.sensor);
-        put(lua, table, "layer", &*self.layer);
-        put(lua, table, "collidesWith", self.collides_with.clone());
     }
 }

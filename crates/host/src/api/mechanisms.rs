@@ -12,6 +12,7 @@ pub const JOINT: &[Member] = &[
     get!("a": "Entity", "The first body's entity.", |c| c.joint().a()),
     get!("b": "Entity?", "The second body's entity; nil for the world.", |c| c.joint().b()),
     get!("position": "number", "The angle (rad) or offset (m) of `a` against `b`: 0 at creation, counting whole turns.", |c| c.joint().position()),
+    get!("rotation": "Quat", "Of `a` against `b`, in the axes that the joint's entity had at creation; the identity then.", |c| c.joint().rotation()),
     get!("speed": "number", "How fast `position` changes.", |c| c.joint().speed()),
     get!("force": "number", "The force that it carried in the last step, N.", |c| c.joint().force()),
     get!("torque": "number", "The torque that it carried in the last step, N·m.", |c| c.joint().torque()),
@@ -27,6 +28,7 @@ pub const JOINT: &[Member] = &[
         let force = c.float(2, "force")?;
         c.joint().add_force(force)?
     }),
+    call!("set" "(keys: { [string]: any }): ()", "Short for `set({ joint = keys })` on its entity.", |c| c.set_component("joint")?),
 ];
 
 #[rustfmt::skip]
@@ -38,12 +40,20 @@ pub const WHEEL: &[Member] = &[
     get!("entity": "Entity", "The wheel's own entity.", |c| c.id),
     get!("radius": "number", "m.", |c| c.wheel().radius()),
     get!("grounded": "boolean", "Whether it touches the ground.", |c| c.wheel().contact().is_some()),
-    get!("contact": "Hit?", "Where it touches the ground.", |c| c.wheel().contact()),
+    get!("contact": "Hit?", "Where it touches the ground.", |c| {
+        let contact = c.wheel().contact();
+        c.named(contact)
+    }),
+    call!("addSuspensionForce" "(force: number): ()", "Newtons in its strut, for one step. Positive presses the tyre down, and shows in `load`.", |c| {
+        let force = c.float(2, "force")?;
+        c.wheel().add_suspension_force(force)?
+    }),
     get!("load": "number", "What its suspension carries, N.", |c| c.wheel().load()),
     get!("angularVelocity": "number", "rad/s; positive rolls forward.", |c| c.wheel().angular_velocity()),
     get!("suspensionLength": "number", "From the entity down to the hub, m.", |c| c.wheel().suspension_length()),
     get!("sideSlip": "number", "How much the tyre slides sideways.", |c| c.wheel().side_slip()),
     get!("forwardSlip": "number", "`(ωr - v) / max(abs(v), 1)`: positive when it spins, negative when it skids.", |c| c.wheel().forward_slip()),
+    call!("set" "(keys: { [string]: any }): ()", "Short for `set({ wheel = keys })` on its entity.", |c| c.set_component("wheel")?),
 ];
 
 #[rustfmt::skip]
@@ -53,6 +63,7 @@ pub const VEHICLE: &[Member] = &[
     get_set!("brake": "number", "0 to 1, until changed.", |c| c.vehicle().brake(), set!(c.vehicle().set_brake(float "brake"))),
     get_set!("steer": "number", "-1 to 1; positive turns left.", |c| c.vehicle().steer(), set!(c.vehicle().set_steer(float "steer"))),
     get!("speed": "number", "Along its forward, m/s.", |c| c.vehicle().speed()),
+    call!("set" "(keys: { [string]: any }): ()", "Short for `set({ vehicle = keys })` on its entity.", |c| c.set_component("vehicle")?),
 ];
 
 #[rustfmt::skip]
@@ -72,6 +83,7 @@ pub const CHAIN: &[Member] = &[
         let (index, acceleration) = (c.chain_point()?, c.vector(3, "acceleration")?);
         c.chain().add_acceleration(index, acceleration)?
     }),
+    call!("set" "(keys: { [string]: any }): ()", "Short for `set({ chain = keys })` on its entity.", |c| c.set_component("chain")?),
 ];
 
 #[rustfmt::skip]
@@ -82,7 +94,12 @@ pub const CHARACTER: &[Member] = &[
         c.character().move_at(velocity)?
     }),
     get!("grounded": "boolean", "Whether it stands on something.", |c| c.character().is_grounded()),
+    get!("ground": "Hit?", "What it stands on.", |c| {
+        let ground = c.character().ground();
+        c.named(ground)
+    }),
     get!("velocity": "vector", "How it really moved in the last step.", |c| c.character().velocity()),
+    call!("set" "(keys: { [string]: any }): ()", "Short for `set({ character = keys })` on its entity.", |c| c.set_component("character")?),
 ];
 
 impl Call<'_, '_> {

@@ -1,6 +1,7 @@
 //! The arguments that the world's queries share.
 
 use super::Call;
+use crate::value::WithNames;
 use crate::{EntityId, QueryFilter, QueryShape, Result, Vec3, World};
 
 /// An `ignore` list of up to this many stays off the heap.
@@ -71,9 +72,18 @@ impl Call<'_, '_> {
         )
     }
 
+    /// A hit or a contact as a script gets it.
+    pub(super) fn named<T>(&self, found: Option<T>) -> Option<WithNames<'_, T>> {
+        found.map(|found| WithNames(&self.runtime.world, found))
+    }
+
+    pub(super) fn all_named<T>(&self, found: Vec<T>) -> Vec<WithNames<'_, T>> {
+        found.into_iter().map(|found| WithNames(&self.runtime.world, found)).collect()
+    }
+
     /// A shape written as a collider.
     pub(super) fn shape(&self, index: i32) -> Result<QueryShape> {
         self.lua.charge(20);
-        QueryShape::from_collider(&self.runtime.reader.collider(&self.node(index, "shape")?)?)
+        QueryShape::from_collider(&self.runtime.callers_reader()?.collider(&self.node(index, "shape")?)?)
     }
 }

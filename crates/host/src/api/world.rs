@@ -14,21 +14,26 @@ pub const MEMBERS: &[Member] = &[
     }),
     call!("find" "(path: string): Entity?", "The entity at a path of names, such as `\"car/frontLeft\"`.", |c| c.runtime.world.find(&c.text(2, "path")?)),
     call!("findAll" "(tag: string): { Entity }", "The entities with a tag, in creation order.", |c| c.runtime.world.find_all(&c.text(2, "tag")?).collect::<Vec<_>>()),
-    call!("spawn" "(description: { [string]: any }): Entity", "Makes an entity, written as in a scene file. Its body can be pushed at once.", |c| {
+    call!("spawn" "(description: { [string]: any }): Entity", "Makes an entity, written as in a scene file, under any `parent`. Its body can be pushed at once.", |c| {
         let description = c.node(c.of_kind(2, "description", Kind::Table)?, "the description")?;
         let spawned = c.runtime.spawn(c.lua, &description);
         c.charged(spawned)?
     }),
+    call!("load" "(path: string, root: { [string]: any }?): Entity", "Adds a scene's entities under a new root, which has these keys. Destroying the root unloads it.", |c| {
+        let (path, root) = (c.text(2, "path")?, c.optional(3, "root", Call::table)?);
+        let loaded = c.runtime.load_level(c.lua, &path, &root.unwrap_or_else(|| lunge_scene::Node::object([])));
+        c.charged(loaded)?
+    }),
     call!("raycast" "(origin: VectorLike, direction: VectorLike, maxDistance: number, options: QueryOptions?): Hit?",
-        "The nearest hit. Skips the caller's own body, sensors, and colliders that contain `origin`.", |c| c.cast(2, World::raycast)?),
+        "The nearest hit. Skips the caller's own body, sensors, and colliders that contain `origin`.", |c| c.named(c.cast(2, World::raycast)?)),
     call!("raycastAll" "(origin: VectorLike, direction: VectorLike, maxDistance: number, options: QueryOptions?): { Hit }",
-        "Every hit, nearest first.", |c| c.cast(2, World::raycast_all)?),
+        "Every hit, nearest first.", |c| c.all_named(c.cast(2, World::raycast_all)?)),
     call!("raycastDistance" "(origin: VectorLike, direction: VectorLike, maxDistance: number, options: QueryOptions?): number?",
         "The distance to the nearest hit, without making a table.", |c| c.cast(2, World::raycast_distance)?),
     call!("shapecast" "(shape: { [string]: any }, origin: VectorLike, direction: VectorLike, maxDistance: number, options: QueryOptions?): Hit?",
         "The first thing that a shape, written as a collider, meets on its way.", |c| {
         let shape = c.shape(2)?;
-        c.cast(3, |world, origin, direction, reach, filter| world.shapecast(&shape, origin, direction, reach, filter))?
+        c.named(c.cast(3, |world, origin, direction, reach, filter| world.shapecast(&shape, origin, direction, reach, filter))?)
     }),
     call!("overlapSphere" "(center: VectorLike, radius: number, options: QueryOptions?): { Entity }", "The entities that reach into a sphere, in creation order.", |c| {
         let (center, sphere) = (c.vector(2, "center")?, QueryShape::sphere(c.float(3, "radius")?)?);

@@ -285,7 +285,8 @@ impl Builder {
         let mut host = Host::new(vm, runtime, root);
         // Even after problems in the scene, so that those in its scripts are found in the same pass.
         problems.extend(
-            host.guarded(|runtime, lua| Ok(runtime.create(lua, &entities, seed, to_run).err()))?.unwrap_or_default(),
+            host.guarded(|runtime, lua| Ok(runtime.create(lua, &entities, None, seed, to_run).err()))?
+                .unwrap_or_default(),
         );
         let mut seen = std::collections::BTreeSet::new();
         problems.retain(|problem| {

@@ -1,9 +1,6 @@
 //! What a renderer needs to keep up with the world.
 
-use std::sync::Arc;
-
-use lunge_scene::EntityDesc;
-use lunge_world::IdMap;
+use lunge_world::{IdMap, Look};
 
 use crate::{EntityId, Host, Pose};
 
@@ -12,16 +9,18 @@ use crate::{EntityId, Host, Pose};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct DrawChanges {
-    /// New entities, parents first. [`Entity::shapes`](crate::Entity::shapes) and its `color` say how they look.
+    /// New or enabled entities, parents first. [`Entity::shapes`](crate::Entity::shapes) and its `color` say how they look.
     pub added: Vec<EntityId>,
-    /// Entities that are gone.
+    /// Entities that are gone, or disabled.
     pub removed: Vec<EntityId>,
+    /// Entities that have other shapes or another colour, name, tags, data, parent or kind of body.
+    pub changed: Vec<EntityId>,
     /// Where to draw each entity that is new or has moved.
     pub moved: Vec<(EntityId, Pose)>,
 }
 
-/// What the renderer was last told. The description tells an entity from a later one with its id.
-pub type Drawn = IdMap<(Arc<EntityDesc>, Pose)>;
+/// What the renderer was last told.
+pub type Drawn = IdMap<(Look, Pose)>;
 
 impl Host {
     /// Where to draw a living entity.
@@ -33,28 +32,39 @@ impl Host {
         self.world().is_alive(entity).then(|| self.runtime.world.draw_pose(entity, blend))
     }
 
-    /// What was added, removed or moved since the last call. The first call adds everything.
+    /// What was added, removed, changed or moved since the last call. The first call adds everything.
     pub fn draw_changes(&mut self) -> DrawChanges {
         let (mut drawn, world) = (std::mem::take(&mut self.drawn), &self.runtime.world);
-        let is_same = |id: EntityId, desc: &Arc<EntityDesc>| {
-            world.is_alive(id) && world.description(id).is_some_and(|now| Arc::ptr_eq(now, desc))
-        };
-        let removed: Vec<_> = drawn.iter().filter(|(id, (desc, _))| !is_same(*id, desc)).map(|(id, _)| id).collect();
-        for &id in &removed {
-            drawn.remove(id);
+        let mut changes = DrawChanges::default();
+        for id in drawn.ids() {
+            let look =
+                world.entity(id).filter(|entity| entity.is_alive() && entity.is_active()).map(|entity| entity.look());
+            match look.filter(|look| look.is_of_same_entity(&drawn[id].0)) {
+                Some(look) => {
+                    changes.changed.extend((std::mem::replace(&mut drawn[id].0, look) != drawn[id].0).then_some(id))
+                }
+                None => changes.removed.extend(drawn.remove(id).map(|_| id)),
+            }
         }
-        let mut changes = DrawChanges { removed, ..DrawChanges::default() };
-        for id in world.entities().map(|entity| entity.id()) {
-            let Some((pose, desc)) = self.draw_pose(id).zip(world.description(id)) else { continue };
+        let mut has_younger_parent = false;
+        for entity in world.entities().filter(|entity| entity.is_active()) {
+            let id = entity.id();
+            let Some(pose) = self.draw_pose(id) else { continue };
             match drawn.get_mut(id) {
                 Some((_, was)) if *was == pose => continue,
                 Some((_, was)) => *was = pose,
                 None => {
-                    drawn.insert(id, (desc.clone(), pose));
+                    drawn.insert(id, (entity.look(), pose));
                     changes.added.push(id);
+                    has_younger_parent |= entity.parent() > Some(id);
                 }
             }
             changes.moved.push((id, pose));
+        }
+        if has_younger_parent {
+            changes
+                .added
+                .sort_by_cached_key(|&id| std::iter::successors(Some(id), |&id| world.entity(id)?.parent()).count());
         }
         self.drawn = drawn;
         changes

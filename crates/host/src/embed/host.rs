@@ -200,6 +200,14 @@ impl Host {
         }
     }
 
+    /// As [`Host::watch_contacts`], for blows: [`Touch::Hit`](crate::Touch::Hit).
+    pub fn watch_hits(&mut self, entity: EntityId, on: bool) {
+        if let Ok(behaviour) = self.runtime.state.behaviours.get_or_make(&self.runtime.world, entity) {
+            behaviour.record.hits_watched = on;
+            self.runtime.subscribe(entity);
+        }
+    }
+
     /// What scripts emitted since the last call. With `Limits::pending` undrained, `emit` throws.
     pub fn drain_events(&mut self) -> Vec<Event> {
         self.runtime.outbox.drain_events()

@@ -13,7 +13,11 @@ use crate::{
 
 fn deserialize<T: DeserializeOwned>(node: &Node, what: &str) -> Result<T> {
     let json = if node.is_null() { Json::Object(Default::default()) } else { node.to_json() };
-    crate::value::from_lua_json(&json)
+    from_json(&json, what)
+}
+
+fn from_json<T: DeserializeOwned>(json: &Json, what: &str) -> Result<T> {
+    crate::value::from_lua_json(json)
         .map_err(|error| Error::new(ErrorCode::Type, format!("{what} does not fit the type asked for: {error}")))
 }
 
@@ -25,6 +29,11 @@ impl Host {
             self.runtime.state.behaviours.all.get(entity).map_or(given, |behaviour| &behaviour.record.props),
             "the props",
         )
+    }
+
+    /// An entity's `data`. With none, it reads as JSON's `null` does.
+    pub fn data<T: DeserializeOwned>(&self, entity: EntityId) -> Result<T> {
+        from_json(&self.runtime.description(entity)?.data.to_json(), "the data")
     }
 
     /// An entity's `ctx.state`. Vectors and rotations arrive as lists, and entities as their ids.

@@ -1,6 +1,7 @@
 //! The API that a game sees.
 
 mod builder;
+mod change;
 mod draw;
 mod host;
 mod inspect;

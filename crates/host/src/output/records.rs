@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{EntityId, ErrorCode, Json, Touch, Vec3};
+use crate::{EntityId, ErrorCode, Json, Overlap, Touch, Vec3};
 
 macro_rules! records {
     ($(#[doc = $doc:literal] $(#[$more:meta])* $name:ident { $(#[doc = $field_doc:literal] $(#[$attribute:meta])* $field:ident: $type:ty,)+ })+) => {$(
@@ -92,6 +92,8 @@ records! {
         entity: EntityId,
         /// What began or ended.
         touch: Touch,
+        /// For a trigger: which colliders.
+        overlap: Option<Overlap>,
     }
 
     /// A push that a script made, in world axes.

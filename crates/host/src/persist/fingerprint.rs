@@ -30,7 +30,7 @@ pub fn fingerprint(scene: &SceneDesc) -> u64 {
                 ShapeDesc::Capsule { radius, height } | ShapeDesc::Cylinder { radius, height } => {
                     add(&[shape.name()], &[radius, height])
                 }
-                ShapeDesc::Hull(_) | ShapeDesc::Mesh(_) => add(&[shape.name()], &[]),
+                ShapeDesc::Hull(_) | ShapeDesc::Hulls(_) | ShapeDesc::Mesh(_) => add(&[shape.name()], &[]),
             }
         }
     }

@@ -54,6 +54,7 @@ stored! {
         seed: u64,
         spawns: u64,
         watched: bool,
+        hits_watched: bool,
     }
 }
 

@@ -47,7 +47,11 @@ pub fn restore(runtime: &mut Runtime, lua: Lua, snapshot: &Snapshot) -> Result<(
     for timer in &saved.timers {
         let (action, data) =
             (Action::Named(timer.function.clone()), (timer.data != Item::Nil).then(|| keep(timer.data)));
-        timers.insert((timer.entity, timer.id), Timer { due: timer.due, period: timer.period, action, data });
+        let (key, timer) = ((timer.entity, timer.id), Timer { due: timer.due, period: timer.period, action, data });
+        match runtime.world.entity(key.0).is_some_and(|entity| !entity.is_active()) {
+            true => timers.insert_paused(key, timer),
+            false => timers.insert(key, timer),
+        }
     }
     for &(id, ref record, state) in saved.behaviours.iter().filter(|(id, ..)| snapshot.world.contains(*id)) {
         let (script, state) = (scripts.get(&id).copied(), matches!(state, Item::Table(_)).then(|| keep(state)));

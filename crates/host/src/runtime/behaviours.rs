@@ -1,5 +1,7 @@
 //! Behaviours: an entity's script, props and state, from its creation to its end.
 
+use std::collections::BTreeMap;
+
 use lunge_luau::{Lua, Ref};
 use lunge_scene::Node;
 use lunge_world::{IdMap, Simulation};
@@ -30,8 +32,9 @@ pub struct Record {
     /// Seeds the streams of what it spawns.
     pub seed: u64,
     pub spawns: u64,
-    /// The game wants its contacts.
+    /// The game wants its contacts, and its blows.
     pub watched: bool,
+    pub hits_watched: bool,
 }
 
 /// An entity with no script gets one too, when its props or state are first asked for.
@@ -71,6 +74,8 @@ pub struct Updater {
 pub struct Updaters {
     pub list: Vec<Updater>,
     has_gaps: bool,
+    /// Those that are not in the list yet.
+    late: BTreeMap<EntityId, Updater>,
 }
 
 impl Updaters {
@@ -81,12 +86,17 @@ impl Updaters {
                 self.list[at] = updater;
                 self.has_gaps |= updater.script.is_none();
             }
-            Err(at) if updater.script.is_some() => self.list.insert(at, updater),
-            Err(_) => {}
+            Err(_) => _ = self.late.insert(updater.current.entity, updater),
         }
     }
 
-    pub fn close_gaps(&mut self) {
+    /// Takes in the newcomers and closes the gaps. Call before the loop.
+    pub fn tidy(&mut self) {
+        let known = self.list.len();
+        self.list.extend(std::mem::take(&mut self.late).into_values().filter(|updater| updater.script.is_some()));
+        if !self.list[known.saturating_sub(1)..].is_sorted_by_key(|updater| updater.current.entity) {
+            self.list.sort_by_key(|updater| updater.current.entity);
+        }
         if std::mem::take(&mut self.has_gaps) {
             self.list.retain(|updater| updater.script.is_some());
         }
@@ -114,8 +124,10 @@ impl Behaviours {
         self.all.get(id).filter(|behaviour| behaviour.record.status == status)?.script
     }
 
-    pub fn is_watched(&self, id: EntityId) -> bool {
-        self.all.get(id).is_some_and(|behaviour| behaviour.record.watched)
+    pub fn is_watched(&self, id: EntityId, for_hits: bool) -> bool {
+        self.all
+            .get(id)
+            .is_some_and(|Behaviour { record, .. }| if for_hits { record.hits_watched } else { record.watched })
     }
 
     pub fn users_of(&self, script: usize) -> Vec<EntityId> {

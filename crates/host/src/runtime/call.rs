@@ -5,24 +5,31 @@ use std::time::Instant;
 use lunge_luau::{Lua, Thrown};
 
 use super::{Current, Runtime};
-use crate::EntityId;
 use crate::scripts::{Hook, category};
 use crate::value::{Class, Handle, IntoLua};
+use crate::{EntityId, World};
 
 impl Runtime {
-    /// Calls a hook of a running behaviour, if it has it. `arguments` pushes those after `ctx`.
-    pub fn call_hook(&mut self, lua: Lua, id: EntityId, hook: Hook, arguments: impl FnOnce()) {
-        if let Some(script) = self.running_script(id) {
+    /// Calls a hook of a running behaviour, if it has it and is not disabled. `arguments` pushes those after `ctx`.
+    pub fn call_hook(&mut self, lua: Lua, id: EntityId, hook: Hook, arguments: impl FnOnce(&World)) {
+        if let Some(script) = self.active_script(id) {
             self.call_in(lua, id, script, hook, arguments);
         }
     }
 
-    pub(super) fn call_in(&mut self, lua: Lua, id: EntityId, script: usize, hook: Hook, arguments: impl FnOnce()) {
+    pub(super) fn call_in(
+        &mut self,
+        lua: Lua,
+        id: EntityId,
+        script: usize,
+        hook: Hook,
+        arguments: impl FnOnce(&World),
+    ) {
         let Some(function) = self.scripts.hook(script, hook) else { return };
         let handler = lua.push_error_handler();
         lua.push_ref(function);
         Handle(Class::Context, id).into_lua(lua);
-        arguments();
+        arguments(&self.world);
         self.run_as(lua, self.current_for(id), script, |runtime| lua.call(runtime, handler, handler + 1, 0));
         lua.truncate(handler - 1);
     }

@@ -19,7 +19,7 @@ impl Runtime {
             }
             for id in std::mem::take(&mut self.state.behaviours.awaiting_destroy) {
                 if let Some(script) = self.state.behaviours.script_if(id, Status::Running) {
-                    self.call_in(lua, id, script, Hook::Destroy, || {});
+                    self.call_in(lua, id, script, Hook::Destroy, |_| {});
                 }
             }
         }
@@ -29,7 +29,7 @@ impl Runtime {
     /// Calls `init`, and starts `run` and `test`.
     pub fn start(&mut self, lua: Lua, id: EntityId) {
         let awaiting = self.state.behaviours.script_if(id, Status::AwaitingInit);
-        let Some(script) = awaiting.filter(|_| self.world.is_alive(id)) else { return };
+        let Some(script) = awaiting.filter(|_| self.world.is_alive(id) && self.is_active(id)) else { return };
         let source = &self.scripts.files[script];
         if source.runaways >= MOST_RUNAWAYS {
             return self.stop(lua, id);
@@ -38,7 +38,7 @@ impl Runtime {
             self.fail(lua, id, &thrown);
             return self.stop_everywhere(lua, script);
         }
-        self.call_in(lua, id, script, Hook::Init, || {});
+        self.call_in(lua, id, script, Hook::Init, |_| {});
         let status = &mut self.state.behaviours.all[id].record.status;
         if *status == Status::AwaitingInit {
             *status = Status::Running;
@@ -52,14 +52,15 @@ impl Runtime {
     pub fn subscribe(&mut self, id: EntityId) {
         let script = self.running_script(id);
         let has = |hook: Hook| script.is_some_and(|script| self.scripts.hook(script, hook).is_some());
-        let watched = self.state.behaviours.is_watched(id);
+        let watched = self.state.behaviours.is_watched(id, false);
         let hears = Listening {
             contacts: watched || has(Hook::ContactEnter) || has(Hook::ContactExit),
             triggers: watched || has(Hook::TriggerEnter) || has(Hook::TriggerExit),
+            hits: self.state.behaviours.is_watched(id, true) || has(Hook::Hit),
         };
         let updater = Updater {
             current: self.current_for(id),
-            script: script.filter(|_| has(Hook::Update)).map(|script| script as u32),
+            script: script.filter(|_| has(Hook::Update) && self.is_active(id)).map(|script| script as u32),
         };
         self.world.listen(id, hears);
         self.state.behaviours.updaters.set(updater);
@@ -67,7 +68,7 @@ impl Runtime {
 
     /// Says, once for each script, that an entity with no body has hooks for touches.
     pub fn warn_if_untouchable(&mut self, id: EntityId, script: usize) {
-        let hooks = [Hook::ContactEnter, Hook::ContactExit, Hook::TriggerEnter, Hook::TriggerExit];
+        let hooks = [Hook::ContactEnter, Hook::ContactExit, Hook::TriggerEnter, Hook::TriggerExit, Hook::Hit];
         let Some(hook) = hooks.into_iter().find(|&hook| self.scripts.hook(script, hook).is_some()) else { return };
         let is_bodiless = self.world.is_alive(id) && self.current_for(id).body.is_none();
         if is_bodiless && !std::mem::replace(&mut self.scripts.files[script].warned, true) {

@@ -5,6 +5,7 @@
 
 pub mod behaviours;
 mod call;
+pub mod change;
 mod faults;
 pub mod host_functions;
 mod lifecycle;
@@ -16,6 +17,7 @@ mod tasks;
 mod tick;
 mod timers;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -163,6 +165,23 @@ impl Runtime {
     /// The script of a behaviour that is running on a living entity.
     pub fn running_script(&self, id: EntityId) -> Option<usize> {
         self.state.behaviours.script_if(id, Status::Running).filter(|_| self.world.is_alive(id))
+    }
+
+    /// The same, unless the entity is disabled.
+    pub fn active_script(&self, id: EntityId) -> Option<usize> {
+        self.running_script(id).filter(|_| self.is_active(id))
+    }
+
+    pub fn is_active(&self, id: EntityId) -> bool {
+        self.world.entity(id).is_some_and(|entity| entity.is_active())
+    }
+
+    /// The reader for what the running script writes: that of its level, if it was loaded with one.
+    pub fn callers_reader(&self) -> Result<Cow<'_, Reader>> {
+        match self.current_entity().and_then(|id| self.world.description(id)?.level.as_ref()) {
+            Some(level) => Ok(Cow::Owned(self.reader.within(level)?)),
+            None => Ok(Cow::Borrowed(&self.reader)),
+        }
     }
 
     pub fn log(&mut self, message: String) {

@@ -98,7 +98,7 @@ impl Runtime {
             behaviour.record.status =
                 if matches!(was, Status::Running | Status::Stopped) { Status::Running } else { Status::AwaitingInit };
             self.subscribe(id);
-            self.call_hook(lua, id, Hook::Reload, || {});
+            self.call_hook(lua, id, Hook::Reload, |_| {});
             match was {
                 Status::Running => {}
                 Status::Stopped => self.start_tasks(lua, id),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use lunge_luau::Lua;
-use lunge_scene::{Node, Placed};
+use lunge_scene::{Node, Placed, Reference, Spawn};
 
 use super::Runtime;
 use super::behaviours::{Behaviour, Record};
@@ -14,6 +14,19 @@ use crate::{EntityId, Error, ErrorCode, Problem, Result};
 impl Runtime {
     /// `world:spawn`, and the game's.
     pub fn spawn(&mut self, lua: Lua, description: &Node) -> Result<EntityId> {
+        let spawn = self.callers_reader()?.entity(description, self.room()?)?;
+        self.add(lua, spawn)
+    }
+
+    /// `world:load`, and the game's.
+    pub fn load_level(&mut self, lua: Lua, path: &str, root: &Node) -> Result<EntityId> {
+        lua.charge(1000);
+        let spawn = self.reader.level(&*self.callers_reader()?, path, root, self.room()?)?;
+        self.add(lua, spawn)
+    }
+
+    /// How many entities may be made now.
+    fn room(&self) -> Result<usize> {
         if self.state.behaviours.settling_round >= self.limits.settling_rounds {
             let why = "each `init` or `destroy` spawns again, without end";
             return Err(Error::new(
@@ -21,14 +34,17 @@ impl Runtime {
                 format!("{why}: {}", self.limits.exceeded("settling-rounds")),
             ));
         }
-        let placed = self.reader.entity(description, self.limits.entities.saturating_sub(self.world.living()))?;
+        Ok(self.limits.entities.saturating_sub(self.world.living()))
+    }
+
+    fn add(&mut self, lua: Lua, Spawn { placed, parent }: Spawn) -> Result<EntityId> {
         lua.charge(25 * placed.len() as u64);
         let spawner = self.current_entity().filter(|&id| self.state.behaviours.all.contains(id));
         let (seed, count) = spawner.map_or((self.world.meta().seed, self.state.behaviours.game_spawns), |id| {
             (self.state.behaviours.all[id].record.seed, self.state.behaviours.all[id].record.spawns)
         });
         let ids = self
-            .create(lua, &placed, derive(seed, &count.to_le_bytes()), false)
+            .create(lua, &placed, parent.as_ref(), derive(seed, &count.to_le_bytes()), false)
             .map_err(|mut problems| problems.swap_remove(0))?;
         match spawner {
             Some(id) => self.state.behaviours.all[id].record.spawns += 1,
@@ -44,6 +60,7 @@ impl Runtime {
         &mut self,
         lua: Lua,
         placed: &[Placed],
+        under: Option<&Reference>,
         seed: u64,
         tolerant: bool,
     ) -> Result<Vec<EntityId>, Vec<Problem>> {
@@ -61,7 +78,10 @@ impl Runtime {
             scripts.insert(path, loaded.ok());
         }
 
-        let mut staged = self.world.stage(placed);
+        // Only now, since a script's file may have run.
+        let under =
+            under.map(|parent| self.world.resolve_from(None, parent)).transpose().map_err(|problem| vec![problem])?;
+        let mut staged = self.world.stage(placed, under);
         problems.append(&mut staged.problems);
         let (mut behaviours, mut seeds, mut namesakes) =
             (Vec::new(), Vec::with_capacity(placed.len()), rustc_hash::FxHashMap::default());

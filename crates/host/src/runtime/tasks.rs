@@ -19,13 +19,17 @@ impl Runtime {
             Handle(Class::Context, id).into_lua(lua);
             lua.wrap_in_thread(function);
             let task = Task { thread: lua.keep_last(), wait: Wait { until: self.state.tick, condition: None } };
-            self.resume(lua, (id, hook), task);
+            if self.is_active(id) {
+                self.resume(lua, (id, hook), task);
+            } else {
+                self.park(lua, (id, hook), task);
+            }
         }
     }
 
     pub(super) fn resume_tasks(&mut self, lua: Lua) {
         for key in self.state.tasks.due(self.state.tick) {
-            if let Some(task) = self.state.tasks.take(key) {
+            if let Some(task) = self.state.tasks.take_due(key, self.state.tick) {
                 self.resume(lua, key, task);
             }
         }
@@ -39,7 +43,7 @@ impl Runtime {
         lua.truncate(top);
         match outcome {
             Some(Resumed::Yielded) if self.running_script(id).is_some() => {
-                self.state.tasks.park(lua, key, task);
+                self.park(lua, key, task);
                 return self.watch_memory(lua);
             }
             _ if hook != Hook::Test => {}
@@ -49,6 +53,13 @@ impl Runtime {
         }
         task.release(lua);
         self.watch_memory(lua);
+    }
+
+    fn park(&mut self, lua: Lua, key: TaskKey, task: Task) {
+        self.state.tasks.park(lua, key, task);
+        if !self.is_active(key.0) {
+            self.state.tasks.pause(key.0, self.state.tick);
+        }
     }
 
     fn resume_if_due(&mut self, lua: Lua, task: &mut Task) -> Result<Resumed, Box<Thrown>> {

@@ -8,7 +8,7 @@ use tracing::trace_span;
 
 use super::Runtime;
 use crate::scripts::Hook;
-use crate::value::{Class, Handle, IntoLua};
+use crate::value::{Class, Handle, IntoLua, WithNames};
 use crate::{ContactEvent, Error, ErrorCode, Touch};
 
 impl Runtime {
@@ -30,6 +30,7 @@ impl Runtime {
         trace_span!("settle").in_scope(|| self.settle(lua));
         let spent = [stepped - start, stepped.elapsed()];
 
+        self.world.weigh_pending();
         self.forget_dead(lua);
         spent
     }
@@ -45,35 +46,29 @@ impl Runtime {
             self.report(Some(id), &Error::new(ErrorCode::NonFinite, why));
         }
         for event in report.touches {
-            if self.state.behaviours.is_watched(event.entity) {
+            if self.state.behaviours.is_watched(event.entity, matches!(event.touch, Touch::Hit(_))) {
                 self.outbox.note_contact(ContactEvent {
                     tick: self.state.tick,
                     entity: event.entity,
                     touch: event.touch,
+                    overlap: event.overlap.as_ref().map(|(overlap, _)| *overlap),
                 });
             }
-            match event.touch {
-                Touch::ContactEnter(contact) => {
-                    self.call_hook(lua, event.entity, Hook::ContactEnter, || contact.into_lua(lua))
-                }
-                Touch::ContactExit(other) => {
-                    self.call_hook(lua, event.entity, Hook::ContactExit, || other.into_lua(lua))
-                }
-                Touch::TriggerEnter(other) => {
-                    self.call_hook(lua, event.entity, Hook::TriggerEnter, || other.into_lua(lua))
-                }
-                Touch::TriggerExit(other) => {
-                    self.call_hook(lua, event.entity, Hook::TriggerExit, || other.into_lua(lua))
-                }
-                _ => {}
-            }
+            let hook = match event.touch {
+                Touch::ContactEnter(_) => Hook::ContactEnter,
+                Touch::ContactExit(_) => Hook::ContactExit,
+                Touch::TriggerEnter(_) => Hook::TriggerEnter,
+                Touch::TriggerExit(_) => Hook::TriggerExit,
+                _ => Hook::Hit,
+            };
+            self.call_hook(lua, event.entity, hook, |world| WithNames(world, &event).into_lua(lua));
         }
         for id in report.broken_joints {
-            self.call_hook(lua, id, Hook::Break, || {});
+            self.call_hook(lua, id, Hook::Break, |_| {});
         }
         for _ in 0..messages {
             if let Some(message) = self.state.mail.pop() {
-                self.call_hook(lua, message.to, Hook::Message, || message.push_arguments(lua));
+                self.call_hook(lua, message.to, Hook::Message, |_| message.push_arguments(lua));
             }
         }
         self.fire_timers(lua);
@@ -81,9 +76,9 @@ impl Runtime {
     }
 
     fn update_all(&mut self, lua: Lua) {
-        self.state.behaviours.updaters.close_gaps();
+        self.state.behaviours.updaters.tidy();
         let (handler, dt) = (lua.push_error_handler(), self.dt());
-        // Nothing is added to the list during the loop, and what is stopped or destroyed only leaves a gap.
+        // Nothing moves in the list during the loop: what is stopped, disabled or destroyed only leaves a gap.
         for index in 0..self.state.behaviours.updaters.list.len() {
             let updater = self.state.behaviours.updaters.list[index];
             let Some((script, update)) = updater

@@ -17,7 +17,7 @@ impl Runtime {
             self.scripts.push_function(lua, self.state.behaviours.script_of(id), name)?;
             lua.pop();
         }
-        let timers = &mut self.state.timers;
+        let (is_active, timers) = (self.is_active(id), &mut self.state.timers);
         require_room(timers.all.len(), "timers", &self.limits)?;
         lua.charge(4);
         timers.last_id += 1;
@@ -28,7 +28,10 @@ impl Runtime {
                 action: name.map_or_else(|| Action::Function(lua.keep(what)), |name| Action::Named(name.into())),
                 data: has_data.then(|| lua.keep(data)),
             };
-            timers.insert((id, timers.last_id), timer);
+            match is_active {
+                true => timers.insert((id, timers.last_id), timer),
+                false => timers.insert_paused((id, timers.last_id), Timer { due: ticks, ..timer }),
+            }
         }
         Ok(timers.last_id)
     }

@@ -30,6 +30,8 @@ impl Task {
 #[derive(Default)]
 pub struct Tasks {
     waiting: BTreeMap<TaskKey, Task>,
+    /// Of disabled entities. Their `until` is the ticks that are left.
+    paused: BTreeMap<TaskKey, Task>,
     /// The thread now being resumed, and what it has asked to wait for.
     running: Option<usize>,
     asked: Option<Wait>,
@@ -37,7 +39,7 @@ pub struct Tasks {
 
 impl Tasks {
     pub fn waiting(&self) -> impl Iterator<Item = TaskKey> {
-        self.waiting.keys().copied()
+        self.waiting.keys().chain(self.paused.keys()).copied()
     }
 
     /// Those that may go on at this tick.
@@ -47,7 +49,31 @@ impl Tasks {
     }
 
     pub fn take(&mut self, key: TaskKey) -> Option<Task> {
+        self.waiting.remove(&key).or_else(|| self.paused.remove(&key))
+    }
+
+    /// The same, unless it was paused or put off since it was found due.
+    pub fn take_due(&mut self, key: TaskKey, tick: u64) -> Option<Task> {
+        self.waiting.get(&key).filter(|task| task.wait.until <= tick || task.wait.condition.is_some())?;
         self.waiting.remove(&key)
+    }
+
+    pub fn pause(&mut self, id: EntityId, tick: u64) {
+        for key in [(id, Hook::Run), (id, Hook::Test)] {
+            if let Some(mut task) = self.waiting.remove(&key) {
+                task.wait.until = task.wait.until.saturating_sub(tick);
+                self.paused.insert(key, task);
+            }
+        }
+    }
+
+    pub fn unpause(&mut self, id: EntityId, tick: u64) {
+        for key in [(id, Hook::Run), (id, Hook::Test)] {
+            if let Some(mut task) = self.paused.remove(&key) {
+                task.wait.until = task.wait.until.saturating_add(tick);
+                self.waiting.insert(key, task);
+            }
+        }
     }
 
     pub fn park(&mut self, lua: Lua, key: TaskKey, task: Task) {
@@ -57,7 +83,8 @@ impl Tasks {
     }
 
     pub fn clear(&mut self, lua: Lua) {
-        for task in std::mem::take(self).waiting.into_values() {
+        let Self { waiting, paused, .. } = std::mem::take(self);
+        for task in waiting.into_values().chain(paused.into_values()) {
             task.release(lua);
         }
     }

@@ -17,6 +17,7 @@ pub enum Action {
 }
 
 pub struct Timer {
+    /// A tick or, while its entity is disabled, the ticks that are left.
     pub due: u64,
     pub period: Option<u64>,
     pub action: Action,
@@ -43,6 +44,26 @@ pub struct Timers {
 impl Timers {
     pub fn insert(&mut self, key: TimerKey, timer: Timer) {
         self.queue.insert((timer.due, key.1, key.0));
+        self.all.insert(key, timer);
+    }
+
+    /// Takes an entity's timers out of the queue.
+    pub fn pause(&mut self, id: EntityId, tick: u64) {
+        for (&(_, number), timer) in self.all.range_mut((id, 0)..=(id, u64::MAX)) {
+            self.queue.remove(&(timer.due, number, id));
+            timer.due = timer.due.saturating_sub(tick);
+        }
+    }
+
+    pub fn unpause(&mut self, id: EntityId, tick: u64) {
+        for (&(_, number), timer) in self.all.range_mut((id, 0)..=(id, u64::MAX)) {
+            timer.due = timer.due.saturating_add(tick);
+            self.queue.insert((timer.due, number, id));
+        }
+    }
+
+    /// For a disabled entity.
+    pub fn insert_paused(&mut self, key: TimerKey, timer: Timer) {
         self.all.insert(key, timer);
     }
 

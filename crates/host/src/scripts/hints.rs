@@ -111,5 +111,11 @@ pub fn hook_meant_by(name: &str, eagerly: bool) -> Option<&'static str> {
             || (eagerly && (strsim::osa_distance(&name, &hook) == 1 || hook.strip_prefix("on") == Some(&name)))
     };
     let known = ELSEWHERE.iter().chain(AMBIGUOUS.iter().filter(|_| eagerly)).find(|(other, _)| *other == name);
-    HOOKS.iter().map(|(hook, ..)| *hook).find(is_slip).or(known.map(|(_, hook)| *hook))
+    // A script may well have an `on_hit` of its own.
+    HOOKS
+        .iter()
+        .map(|(hook, ..)| *hook)
+        .filter(|hook| eagerly || *hook != "onHit")
+        .find(is_slip)
+        .or(known.map(|(_, hook)| *hook))
 }

@@ -147,7 +147,10 @@ impl PropSpec {
             ("entity", Value::Text(path)) => Value::Handle(
                 0,
                 world
-                    .resolve_from(entity, &Reference { target: Target::Path(path.to_string()), place: place.clone() })?
+                    .resolve_from(
+                        Some(entity),
+                        &Reference { target: Target::Path(path.to_string()), place: place.clone() },
+                    )?
                     .raw(),
             ),
             ("entity", _) => return Err(wrong("an entity or its name")),

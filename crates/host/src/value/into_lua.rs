@@ -2,8 +2,9 @@
 
 use lunge_scene::Node;
 
-use crate::{Contact, EntityId, Hit, Quat, Vec3};
+use crate::{Contact, EntityId, Hit, Quat, Touch, Vec3, World};
 use lunge_luau::Lua;
+use lunge_world::TouchEvent;
 
 /// What a binding can return.
 pub trait IntoLua {
@@ -75,26 +76,62 @@ pub fn put(lua: Lua, table: i32, name: &str, value: impl IntoLua) {
     lua.set_entry(table);
 }
 
-impl IntoLua for Hit {
-    fn into_lua(self, lua: Lua) {
-        let table = lua.push_table(0, 5);
-        put(lua, table, "entity", self.entity);
-        put(lua, table, "part", self.part);
-        put(lua, table, "point", self.point);
-        put(lua, table, "normal", self.normal);
-        put(lua, table, "distance", self.distance);
+/// Something that holds a collider's number, with the world in which that has a name.
+pub struct WithNames<'a, T>(pub &'a World, pub T);
+
+fn put_names(lua: Lua, table: i32, world: &World, part: EntityId, collider: u32) {
+    let Some(part) = world.entity(part) else { return };
+    for (key, name) in [("collider", part.collider_name(collider)), ("material", part.collider_material(collider))] {
+        if let Some(name) = name {
+            put(lua, table, key, name);
+        }
     }
 }
 
-impl IntoLua for Contact {
+impl IntoLua for WithNames<'_, Hit> {
     fn into_lua(self, lua: Lua) {
-        let table = lua.push_table(0, 6);
-        put(lua, table, "other", self.other);
-        put(lua, table, "part", self.part);
-        put(lua, table, "point", self.point);
-        put(lua, table, "normal", self.normal);
-        put(lua, table, "impulse", self.impulse);
-        put(lua, table, "speed", self.speed);
+        let (Self(world, hit), table) = (self, lua.push_table(0, 5));
+        put(lua, table, "entity", hit.entity);
+        put(lua, table, "part", hit.part);
+        put(lua, table, "point", hit.point);
+        put(lua, table, "normal", hit.normal);
+        put(lua, table, "distance", hit.distance);
+        put_names(lua, table, world, hit.part, hit.collider);
+        if let Some(triangle) = hit.triangle {
+            put(lua, table, "triangle", triangle);
+        }
+    }
+}
+
+impl IntoLua for WithNames<'_, Contact> {
+    fn into_lua(self, lua: Lua) {
+        let (Self(world, contact), table) = (self, lua.push_table(0, 6));
+        put(lua, table, "other", contact.other);
+        put(lua, table, "part", contact.part);
+        put(lua, table, "point", contact.point);
+        put(lua, table, "normal", contact.normal);
+        put(lua, table, "impulse", contact.impulse);
+        put(lua, table, "speed", contact.speed);
+        put_names(lua, table, world, contact.part, contact.collider);
+    }
+}
+
+/// The arguments of its hook after `ctx`.
+impl IntoLua for WithNames<'_, &TouchEvent> {
+    fn into_lua(self, lua: Lua) {
+        let Self(world, TouchEvent { touch, overlap, .. }) = self;
+        match *touch {
+            Touch::ContactEnter(contact) | Touch::Hit(contact) => WithNames(world, contact).into_lua(lua),
+            Touch::ContactExit(other) | Touch::TriggerEnter(other) | Touch::TriggerExit(other) => other.into_lua(lua),
+            _ => {}
+        }
+        if let Some((overlap, name)) = overlap {
+            let table = lua.push_table(0, 4);
+            put(lua, table, "sensor", overlap.sensor);
+            put(lua, table, "collider", name.as_deref());
+            put(lua, table, "part", overlap.part);
+            put(lua, table, "otherPart", overlap.other_part);
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use super::fields::{Field, Object};
 use crate::{ColliderDesc, Quat, ShapeDesc, SharedGeometry, Vec3, keys};
 
 /// The keys that give each of [`keys::SHAPES`] its form.
-const SHAPE_KEYS: [&[&str]; 7] = [
+pub(super) const SHAPE_KEYS: [&[&str]; 8] = [
     &["size"],
     &["radius"],
     &["radius", "height"],
@@ -13,14 +13,20 @@ const SHAPE_KEYS: [&[&str]; 7] = [
     &["points", "file"],
     &["vertices", "triangles", "file"],
     &["heights", "size"],
+    &["vertices", "triangles", "file"],
 ];
 
-pub(super) fn read(reader: &Reader, field: Field) -> Option<ColliderDesc> {
+/// All of those.
+pub(super) const FORM_KEYS: [&str; 8] =
+    ["size", "radius", "height", "points", "vertices", "triangles", "file", "heights"];
+
+/// `known` is its shape, if a change left that alone.
+pub(super) fn read(reader: &Reader, field: Field, known: Option<&ShapeDesc>) -> Option<ColliderDesc> {
     if field.node.entries().is_none() {
         return field.wrong_type("an object, as {\"shape\": \"box\", \"size\": [1, 1, 1]}");
     }
     let collider = field.object(keys::COLLIDER)?;
-    let shape = read_shape(reader, &collider);
+    let shape = known.cloned().or_else(|| read_shape(reader, &collider));
     let position = collider.or("position", Field::point, Vec3::zeros());
     let rotation = collider.or("rotation", Field::rotation, Quat::identity());
     let density = collider.or("density", Field::not_negative, 1000.0);
@@ -29,7 +35,18 @@ pub(super) fn read(reader: &Reader, field: Field) -> Option<ColliderDesc> {
     let sensor = collider.or("sensor", Field::flag, false);
     let layer = collider.optional("layer", Field::text).map_or_else(|| reader.default_layer.clone(), Into::into);
     let collides_with = collider.optional("collidesWith", Field::texts);
+    let detects = |field: &Field| match field.flag()? {
+        true if !sensor => field.refuse("only a sensor detects sensors; add \"sensor\": true"),
+        detects => Some(detects),
+    };
     Some(ColliderDesc {
+        name: collider.optional("name", Field::text).map(Into::into),
+        material: collider.optional("material", Field::text).map(Into::into),
+        surface_velocity: collider.optional("surfaceVelocity", Field::point),
+        one_way: collider.optional("oneWay", |field| field.direction("a direction")),
+        rolling_friction: collider.or("rollingFriction", |field| field.between(0.0, 1e6), 0.0),
+        detect_sensors: collider.or("detectSensors", detects, false),
+        scale: collider.optional("scale", |field| read_scale(field, shape.as_ref()?)),
         shape: shape?,
         position,
         rotation,
@@ -42,10 +59,18 @@ pub(super) fn read(reader: &Reader, field: Field) -> Option<ColliderDesc> {
     })
 }
 
+fn read_scale(field: &Field, shape: &ShapeDesc) -> Option<Vec3> {
+    let (ShapeDesc::Hull(geometry) | ShapeDesc::Hulls(geometry) | ShapeDesc::Mesh(geometry)) = shape else {
+        return field.refuse(format!("`scale` applies to a hull, hulls or mesh; give a {} its size", shape.name()));
+    };
+    let scale = if field.node.as_number().is_some() { Vec3::repeat(field.number()?) } else { field.vector()? };
+    field.check(geometry.check_scale(scale).map(|()| scale))
+}
+
 fn read_shape(reader: &Reader, collider: &Object) -> Option<ShapeDesc> {
     let index = collider.required("shape", "\"box\"", |shape| shape.keyword(keys::SHAPES))?;
     let (name, own) = (keys::SHAPES[index], SHAPE_KEYS[index]);
-    for key in ["size", "radius", "height", "points", "vertices", "triangles", "file", "heights"] {
+    for key in FORM_KEYS {
         if !own.contains(&key) {
             collider.forbid(&[key], || format!("does not apply to a {name}, which takes `{}`", own.join("`, `")));
         }
@@ -61,7 +86,12 @@ fn read_shape(reader: &Reader, collider: &Object) -> Option<ShapeDesc> {
             let rule = "a capsule's height is end to end, so it must be at least twice its radius";
             collider.get("height")?.require(ShapeDesc::Capsule { radius, height }, height >= 2.0 * radius, rule)?
         }
-        "hull" | "mesh" => read_geometry(reader, collider, name == "hull")?,
+        "hull" => ShapeDesc::Hull(read_geometry(reader, collider, true)?),
+        "mesh" => ShapeDesc::Mesh(read_geometry(reader, collider, false)?),
+        "hulls" => {
+            let geometry = read_geometry(reader, collider, false)?;
+            collider.field.check(geometry.check_hull().map(|()| ShapeDesc::Hulls(geometry)))?
+        }
         _ => read_heightfield(collider)?,
     })
 }
@@ -92,7 +122,7 @@ fn triangles(field: &Field) -> Option<Vec<[u32; 3]>> {
     }
 }
 
-fn read_geometry(reader: &Reader, collider: &Object, hull: bool) -> Option<ShapeDesc> {
+fn read_geometry(reader: &Reader, collider: &Object, hull: bool) -> Option<SharedGeometry> {
     let (geometry, blamed) = match collider.get("file") {
         Some(file) => {
             collider.forbid(&["points", "vertices", "triangles"], || {
@@ -111,7 +141,7 @@ fn read_geometry(reader: &Reader, collider: &Object, hull: bool) -> Option<Shape
         }
     };
     blamed.check(if hull { geometry.check_hull() } else { geometry.check_mesh() })?;
-    Some(if hull { ShapeDesc::Hull(geometry) } else { ShapeDesc::Mesh(geometry) })
+    Some(geometry)
 }
 
 fn read_heightfield(collider: &Object) -> Option<ShapeDesc> {

@@ -1,24 +1,17 @@
 //! Entities, their children and their bodies.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::fields::{Field, Object};
 use super::merge::merge;
 use super::{Override, Reader, collider, mechanism};
 use crate::problem::same_word;
-use crate::{BodyDesc, BodyKind, EntityDesc, ErrorCode, Node, Placed, Quat, ShapeDesc, Vec3, did_you_mean, keys};
+use crate::{BodyDesc, BodyKind, EntityDesc, ErrorCode, Node, Placed, Vec3, keys};
 
 /// The value under `key` in any spelling, before the object has been checked.
 pub(super) fn entry<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
     node.entries()?.iter().find(|(name, _)| same_word(name, key)).map(|(_, node)| node)
-}
-
-pub(super) fn unknown_prefab(name: &str, prefabs: &BTreeMap<Arc<str>, Node>) -> String {
-    match did_you_mean(name, prefabs.keys().map(|key| &**key)) {
-        Some(near) => format!("there is no prefab `{name}`; did you mean `{near}`?"),
-        None => format!("there is no prefab `{name}`; add it to the scene's `prefabs`"),
-    }
 }
 
 /// Flattens entities into creation order.
@@ -70,17 +63,15 @@ impl<'a> Tree<'a> {
         let outer = self.expanding.len();
         if let Some(prefab) = entry(written.node, "prefab").filter(|prefab| !prefab.is_null()) {
             let prefab = written.child("prefab", prefab);
-            let name = prefab.text()?;
-            let prefabs = &self.reader.prefabs;
-            let (name, base) = prefabs.get_key_value(name).or_else(|| prefab.refuse(unknown_prefab(name, prefabs)))?;
-            node = merge(base, written.node, false);
+            let (name, base) = self.reader.prefab(&prefab)?;
+            node = merge(&base, written.node, false);
             if entry(written.node, "children").is_none() {
-                if self.expanding.contains(name) {
+                if self.expanding.contains(&name) {
                     let links = self.expanding.join(" -> ");
                     return self
                         .abandon(&prefab, format!("prefabs form a cycle through their children: {links} -> {name}"));
                 }
-                self.expanding.push(name.clone());
+                self.expanding.push(name);
             }
         }
         let name = entry(&node, "name").and_then(Node::as_text).unwrap_or("");
@@ -100,6 +91,21 @@ impl<'a> Tree<'a> {
 }
 
 fn read_entity(reader: &Reader, entity: &Object) -> EntityDesc {
+    let mut desc =
+        EntityDesc { level: reader.level.clone(), place: entity.field.place.clone(), ..EntityDesc::default() };
+    for &(key, ..) in keys::ENTITY {
+        if let Some(field) = entity.get(key) {
+            read_key(reader, &mut desc, key, Some(&field));
+        }
+    }
+    if let Some(character) = entity.get("character") {
+        make_walker(&mut desc, &character, entity);
+    }
+    desc
+}
+
+/// Reads one of an entity's keys into its description. With no field, the key takes its default.
+pub(super) fn read_key(reader: &Reader, desc: &mut EntityDesc, key: &str, field: Option<&Field>) {
     let name = |field: &Field| {
         let name = field.text()?;
         field.require(
@@ -108,41 +114,40 @@ fn read_entity(reader: &Reader, entity: &Object) -> EntityDesc {
             "a name cannot hold `/`, which separates the parts of a path",
         )
     };
-    let props = |field: &Field| Some(Node { origin: field.node.origin.clone(), ..Node::object(field.map().to_vec()) });
+    let props = |field: &Field| Node { origin: field.node.origin.clone(), ..Node::object(field.map().to_vec()) };
     let script = |field: &Field| match field.node.items() {
         Some(_) => field.refuse("an entity has one script, not a list; put each further one on a child"),
         None => reader.path(field),
     };
-    let colliders =
-        |field: &Field| Some(field.one_or_more().into_iter().filter_map(|one| collider::read(reader, one)).collect());
-    let mut desc = EntityDesc {
-        name: entity.or("name", name, String::new()),
-        tags: entity.or("tags", Field::texts, Vec::new()),
-        position: entity.or("position", Field::point, Vec3::zeros()),
-        rotation: entity.or("rotation", Field::rotation, Quat::identity()),
-        color: entity.optional("color", Field::color),
-        script: entity.optional("script", script),
-        props: entity.or("props", props, Node::default()),
-        rigidbody: entity.optional("rigidbody", read_body).map(Box::new),
-        colliders: entity.or("collider", colliders, Vec::new()),
-        joint: entity.optional("joint", |joint| mechanism::read_joint(joint, &reader.limits)).map(Box::new),
-        wheel: entity.optional("wheel", mechanism::read_wheel).map(Box::new),
-        vehicle: entity.optional("vehicle", mechanism::read_vehicle).map(Box::new),
-        chain: entity.optional("chain", mechanism::read_chain).map(Box::new),
-        character: entity.optional("character", mechanism::read_character),
-        place: entity.field.place.clone(),
-    };
-    desc.colliders.shrink_to_fit();
-    if let Some(character) = entity.get("character") {
-        make_walker(&mut desc, &character, entity);
+    match key {
+        "name" => desc.name = field.and_then(name).unwrap_or_default(),
+        "tags" => desc.tags = field.and_then(Field::texts).unwrap_or_default(),
+        "position" => desc.position = field.and_then(Field::point).unwrap_or_default(),
+        "rotation" => desc.rotation = field.and_then(Field::rotation).unwrap_or_default(),
+        "color" => desc.color = field.and_then(Field::color),
+        "script" => desc.script = field.and_then(script),
+        "props" => desc.props = field.map(props).unwrap_or_default(),
+        "data" => desc.data = field.map(Field::data).unwrap_or_default(),
+        "enabled" => desc.disabled = field.and_then(Field::flag) == Some(false),
+        "rigidbody" => desc.rigidbody = field.and_then(read_body).map(Box::new),
+        "collider" => {
+            let fields = field.map(Field::one_or_more).unwrap_or_default();
+            desc.colliders = fields.into_iter().filter_map(|one| collider::read(reader, one, None)).collect();
+            desc.colliders.shrink_to_fit();
+        }
+        "joint" => desc.joint = field.and_then(|joint| mechanism::read_joint(joint, &reader.limits)).map(Box::new),
+        "wheel" => desc.wheel = field.and_then(mechanism::read_wheel).map(Box::new),
+        "vehicle" => desc.vehicle = field.and_then(mechanism::read_vehicle).map(Box::new),
+        "chain" => desc.chain = field.and_then(mechanism::read_chain).map(Box::new),
+        "character" => desc.character = field.and_then(mechanism::read_character),
+        _ => debug_assert!(matches!(key, "prefab" | "children"), "`{key}` has no reader"),
     }
-    desc
 }
 
 /// A character is a kinematic body with one convex collider to sweep.
-fn make_walker(desc: &mut EntityDesc, character: &Field, entity: &Object) {
+pub(super) fn make_walker(desc: &mut EntityDesc, character: &Field, entity: &Object) {
     let solid: Vec<_> = desc.colliders.iter().filter(|collider| !collider.sensor).collect();
-    if !matches!(solid[..], [only] if !matches!(only.shape, ShapeDesc::Mesh(_) | ShapeDesc::Heightfield { .. })) {
+    if !matches!(solid[..], [only] if only.shape.is_convex()) {
         character.refuse::<()>(
             "a character needs exactly one solid, convex `collider` on its own entity, such as a capsule",
         );

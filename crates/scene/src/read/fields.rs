@@ -23,6 +23,10 @@ impl Problems {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.borrow().is_empty()
+    }
+
     pub fn is_full(&self) -> bool {
         self.0.borrow().len() >= MOST_PROBLEMS
     }
@@ -70,6 +74,13 @@ impl<'a> Field<'a> {
         outcome.map_or_else(|why| self.refuse_as(ErrorCode::Range, why), Some)
     }
 
+    /// What a file that this names holds. A problem that has no file of its own is placed here.
+    pub fn loaded<T>(&self, outcome: Result<T, Problem>) -> Option<T> {
+        let placed =
+            |problem: Problem| if problem.file.is_some() { problem } else { self.place.problem(problem.message) };
+        outcome.map_err(|problem| self.problems.add(|| placed(problem))).ok()
+    }
+
     pub fn child(&self, key: &str, node: &'a Node) -> Field<'a> {
         Field { node, place: self.place.key(key, node), problems: self.problems }
     }
@@ -93,6 +104,12 @@ impl<'a> Field<'a> {
     pub fn map(&self) -> &'a [(Arc<str>, Node)] {
         self.refuse_repeats();
         self.node.entries().or_else(|| self.wrong_type("an object, in { }")).unwrap_or_default()
+    }
+
+    /// Any value of the user's own.
+    pub fn data(&self) -> Node {
+        self.refuse_repeats();
+        self.node.clone()
     }
 
     fn refuse_repeats(&self) {
@@ -163,8 +180,8 @@ fn unknown_key(written: &str, known: &'static [Key]) -> String {
         ("useGravity", "gravityScale", "write \"gravityScale\": 0 for no gravity"),
         ("dt", "tickRate", "write `tickRate`, which is 1 / dt"),
         ("duration", "ticks", "write `ticks`, which is seconds times `tickRate`"),
-        ("parent", "children", "put this entity in its parent's `children`"),
-        ("scale", "children", "entities have no scale, so size the `collider` instead"),
+        ("parent", "children", "put this entity in its parent's `children`, or call `entity:setParent`"),
+        ("scale", "children", "entities have no scale, so size or `scale` the `collider` instead"),
         ("scripts", "script", "an entity has one `script`; put each further one on a child"),
     ];
     let names = || known.iter().map(|(name, ..)| *name);
@@ -197,6 +214,11 @@ impl<'a> Object<'a> {
 
     pub fn get(&self, key: &str) -> Option<Field<'a>> {
         self.raw(key).filter(|field| !field.node.is_null())
+    }
+
+    /// The keys that are given, nulls too, as the tables spell them.
+    pub fn keys(&self) -> impl Iterator<Item = &'static str> {
+        self.found.iter().map(|(name, _)| *name)
     }
 
     pub fn optional<T>(&self, key: &str, read: impl FnOnce(&Field<'a>) -> Option<T>) -> Option<T> {

@@ -1,11 +1,11 @@
 //! Joints, wheels, vehicles, chains and characters.
 
-use std::f32::consts::{FRAC_PI_2, TAU};
+use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use super::fields::Field;
 use crate::{
-    ChainDesc, CharacterDesc, JointDesc, JointKind, Limits, Motor, Node, Place, Problem, Vec3, VehicleDesc, WheelDesc,
-    keys,
+    AntiRollDesc, ChainDesc, CharacterDesc, JointDesc, JointKind, Limits, Motor, Node, Place, Problem, Vec3,
+    VehicleDesc, WheelDesc, keys,
 };
 
 /// Reads the `motor` of a joint of this kind.
@@ -22,19 +22,22 @@ fn motor(field: &Field, kind: JointKind) -> Option<Motor> {
     let motor = field.object(keys::MOTOR)?;
     let (effort, other) = if kind == JointKind::Slider { ("maxForce", "maxTorque") } else { ("maxTorque", "maxForce") };
     motor.forbid(&[other], || format!("does not apply to a {}; write `{effort}`", kind.name()));
-    let target = motor.optional("target", |target| coordinate(target, kind));
+    let (target, rotation) = match kind {
+        JointKind::Ball => (None, motor.optional("target", Field::rotation)),
+        _ => (motor.optional("target", |target| coordinate(target, kind)), None),
+    };
     let speed = motor.optional("speed", |field| {
         let speed = coordinate(field, kind)?;
         field.require(
             speed,
-            target.is_none() || speed >= 0.0,
+            (target.is_none() && rotation.is_none()) || speed >= 0.0,
             "beside `target` it is a top speed, and must be 0 or more",
         )
     });
     if motor.get("target").is_none() && motor.get("speed").is_none() {
         return field.refuse("a motor needs a `speed` to run at or a `target` to reach");
     }
-    Some(Motor { target, speed, max_effort: motor.optional(effort, Field::not_negative) })
+    Some(Motor { target, rotation, speed, max_effort: motor.optional(effort, Field::not_negative) })
 }
 
 pub(super) fn read_joint(field: &Field, limits: &Limits) -> Option<JointDesc> {
@@ -48,17 +51,15 @@ pub(super) fn read_joint(field: &Field, limits: &Limits) -> Option<JointDesc> {
             joint.forbid(keys, || format!("applies to {kinds}, not to a {} joint", kind.name()));
         }
     };
-    only_for(&["limits", "motor"], matches!(kind, Hinge | Slider), "a hinge or slider");
+    only_for(&["limits"], matches!(kind, Hinge | Slider), "a hinge or slider");
+    only_for(&["motor"], matches!(kind, Hinge | Slider | Ball), "a hinge, slider or ball");
+    only_for(&["swingLimit", "twistLimits"], kind == Ball, "a ball joint");
     only_for(&["anchorA", "anchorB", "length"], matches!(kind, Rope | Spring), "a rope or spring");
     only_for(&["stiffness", "damping"], kind == Spring, "a spring");
 
-    let axis = |field: &Field| {
-        let unit = field.vector()?.cast::<f64>().try_normalize(0.0);
-        field.require(
-            unit.unwrap_or_default().cast::<f32>(),
-            unit.is_some(),
-            "an axis must point somewhere, as [0, 1, 0] does; it cannot be zero",
-        )
+    let cone = |field: &Field| {
+        let rule = "must be from 0 to half a turn (a number is radians; write \"45deg\" for degrees)";
+        field.angle().and_then(|angle| field.require(angle, (0.0..=PI + 1e-3).contains(&angle), rule))
     };
     let range = |field: &Field| {
         let [min, max] = field.parts(["min", "max"], "[min, max]", |limit| coordinate(limit, kind))?;
@@ -71,7 +72,9 @@ pub(super) fn read_joint(field: &Field, limits: &Limits) -> Option<JointDesc> {
         kind,
         a,
         b: joint.optional("b", Field::reference),
-        axis: joint.or("axis", axis, Vec3::y()),
+        axis: joint.or("axis", |field| field.direction("an axis"), Vec3::y()),
+        swing_limit: joint.optional("swingLimit", cone),
+        twist_limits: joint.optional("twistLimits", range),
         limits: joint.optional("limits", range),
         motor: joint.optional("motor", |field| motor(field, kind)),
         break_force: joint.optional("breakForce", Field::not_negative),
@@ -108,7 +111,16 @@ pub(super) fn read_vehicle(field: &Field) -> Option<VehicleDesc> {
         motor_torque: vehicle.or("motorTorque", Field::not_negative, 0.0),
         brake_torque: vehicle.or("brakeTorque", Field::not_negative, 0.0),
         max_steer: vehicle.or("maxSteer", up_to_right_angle, 30_f32.to_radians()),
+        anti_roll: vehicle.or("antiRoll", |bars| bars.one_or_more().iter().map(read_anti_roll).collect(), Vec::new()),
     })
+}
+
+fn read_anti_roll(field: &Field) -> Option<AntiRollDesc> {
+    let bar = field.object(keys::ANTI_ROLL)?;
+    let pair = |field: &Field| field.parts(["left", "right"], "two wheels, as [\"left\", \"right\"]", Field::reference);
+    let wheels = bar.required("wheels", "[\"left\", \"right\"]", pair);
+    let stiffness = bar.required("stiffness", "5000", |field| field.between(0.0, 1e12));
+    Some(AntiRollDesc { wheels: wheels?, stiffness: stiffness? })
 }
 
 fn up_to_right_angle(field: &Field) -> Option<f32> {

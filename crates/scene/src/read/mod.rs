@@ -1,62 +1,79 @@
 //! The validator: from [`Node`]s to descriptions, noting every problem on the way.
 
+mod change;
 mod collider;
 mod entity;
 mod expect;
 mod fields;
+mod level;
 mod mechanism;
 mod merge;
+mod prefab;
 mod scene;
+mod store;
 mod values;
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use change::Edit;
+pub use level::Level;
 pub use mechanism::read_motor;
 pub use merge::Override;
 pub use values::read_vector;
 
-use crate::{ColliderDesc, Files, Limits, Node, Place, Placed, Problem, SceneDesc, SharedGeometry};
-use crate::{decode_text, parse_json, read_file, resolve_path};
+use crate::problem::same_word;
+use crate::{
+    ColliderDesc, Files, Limits, Node, Place, Placed, Problem, Reference, SceneDesc, SharedGeometry, resolve_path,
+};
 use fields::{Field, Problems};
+use prefab::Prefabs;
+use store::Store;
 
-/// Reads a scene, and then the descriptions that are spawned into it.
+/// Reads a scene, and then the descriptions that are spawned into it. Cloning one is cheap.
+#[derive(Clone)]
 pub struct Reader {
-    files: Arc<dyn Files>,
+    store: Arc<Store>,
     limits: Limits,
-    scene_path: String,
-    /// Each with the prefabs that it builds on already merged in.
-    prefabs: BTreeMap<Arc<str>, Node>,
-    meshes: RefCell<BTreeMap<String, SharedGeometry>>,
-    opened: RefCell<Vec<String>>,
+    scene_path: Arc<str>,
+    prefabs: Arc<Prefabs>,
+    level: Option<Arc<Level>>,
     default_layer: Arc<str>,
+}
+
+/// What a `spawn` or a `load` asks for.
+pub struct Spawn {
+    /// The first has all the others below it.
+    pub placed: Vec<Placed>,
+    /// What the first goes under.
+    pub parent: Option<Reference>,
 }
 
 impl Reader {
     /// A reader for the scene at `scene_path`, which spawned paths are relative to.
     pub fn new(files: Arc<dyn Files>, limits: Limits, scene_path: &str) -> Self {
         Self {
-            files,
+            store: Arc::new(Store::new(files, limits.clone())),
             limits,
             scene_path: scene_path.into(),
-            prefabs: BTreeMap::new(),
-            meshes: RefCell::default(),
-            opened: RefCell::default(),
+            prefabs: Arc::default(),
+            level: None,
             default_layer: "default".into(),
         }
     }
 
     /// Reads and parses a JSON file.
     pub fn json_file(&self, path: &str) -> Result<Node, Problem> {
-        let bytes = self.file(path, false).map_err(Problem::new)?;
-        let text = decode_text(&bytes).map_err(|why| Problem::new(why).in_file(path))?;
-        parse_json(path, text, &self.limits)
+        self.store.json(path, false)
     }
 
     /// The scene, prefab and mesh files asked for so far.
     pub fn opened(&self) -> Vec<String> {
-        self.opened.borrow().clone()
+        self.store.opened()
+    }
+
+    /// How the scene would write a path that is relative to the root.
+    pub fn relative(&self, path: &str) -> String {
+        relative_to(self.folder(), path)
     }
 
     /// The folder that the scene is in, relative to the root; empty at the root.
@@ -69,10 +86,7 @@ impl Reader {
         if old_folder == self.folder() || path.starts_with('/') {
             return path.into();
         }
-        let old: Vec<_> = old_folder.split('/').filter(|part| !part.is_empty()).collect();
-        let shared = old.iter().zip(path.split('/')).take_while(|(a, b)| *a == b).count();
-        let relative: Vec<_> = old[shared..].iter().map(|_| "..").chain(path.split('/').skip(shared)).collect();
-        resolve_path(&self.scene_path, &relative.join("/"))
+        resolve_path(&self.scene_path, &relative_to(old_folder, path))
     }
 
     /// Validates a scene, and keeps its prefabs.
@@ -85,50 +99,38 @@ impl Reader {
     }
 
     /// Validates one entity to spawn, and its children: at most `room` in all.
-    pub fn entity(&self, node: &Node, room: usize) -> Result<Vec<Placed>, Problem> {
+    pub fn entity(&self, node: &Node, room: usize) -> Result<Spawn, Problem> {
         let problems = Problems::default();
+        let parent = entity::entry(node, "parent");
+        let others = node.entries().unwrap_or_default().iter().filter(|(key, _)| !same_word(key, "parent"));
+        let own = if parent.is_some() { Node::object(others.cloned()) } else { node.clone() };
+        let root = Field::root(&own, &problems);
+        let parent =
+            parent.filter(|parent| !parent.is_null()).and_then(|parent| root.child("parent", parent).reference());
         let mut tree = entity::Tree::new(self, &[], room);
-        tree.add(Field::root(node, &problems), None, "", 1);
-        problems.or(Some(tree.placed))
+        tree.add(root, None, "", 1);
+        problems.or(Some(Spawn { placed: tree.placed, parent }))
     }
 
     /// Validates one collider, as the shape of a query.
     pub fn collider(&self, node: &Node) -> Result<ColliderDesc, Problem> {
         let problems = Problems::default();
-        let collider = collider::read(self, Field::root(node, &problems));
+        let collider = collider::read(self, Field::root(node, &problems), None);
         problems.or(collider)
     }
 
-    fn file(&self, path: &str, confined: bool) -> Result<Vec<u8>, String> {
-        let bytes = read_file(&*self.files, path, confined, &self.limits, "file-size");
-        let mut opened = self.opened.borrow_mut();
-        if (bytes.is_ok() || !confined) && !opened.iter().any(|known| known == path) {
-            opened.push(path.into());
-        }
-        bytes
-    }
-
-    /// The path in `field`, relative to the root. One that no file holds came from a script, and is confined.
+    /// The path in `field`, relative to the root. One that came from a script, or from a file that one named, is confined.
     fn path(&self, field: &Field) -> Option<String> {
-        let written = field.text()?;
-        match &field.node.origin {
-            Some(origin) => Some(resolve_path(&origin.source.path, written)),
-            None => {
-                let path = resolve_path(&self.scene_path, written);
-                field.check(crate::files::confine(&*self.files, &path).map(|()| path))
-            }
+        let holder = field.node.origin.as_ref().map_or(&*self.scene_path, |origin| &origin.source.path);
+        let path = resolve_path(holder, field.text()?);
+        if self.store.confines(field.node) {
+            field.check(crate::files::confine(&*self.store.files, &path))?;
         }
+        Some(path)
     }
 
     fn mesh(&self, field: &Field) -> Option<SharedGeometry> {
-        let path = self.path(field)?;
-        if let Some(known) = self.meshes.borrow().get(&path) {
-            return Some(known.clone());
-        }
-        let confined = field.node.origin.is_none();
-        let geometry = field.check(crate::model::load(&path, &self.limits, &|path| self.file(path, confined)))?;
-        self.meshes.borrow_mut().insert(path, geometry.clone());
-        Some(geometry)
+        field.check(self.store.mesh(&self.path(field)?, self.store.confines(field.node)))
     }
 }
 
@@ -137,4 +139,13 @@ fn read_alone<T>(node: &Node, place: Place, read: impl FnOnce(Field) -> Option<T
     let problems = Problems::default();
     let value = read(Field { place, ..Field::root(node, &problems) });
     problems.or(value)
+}
+
+fn relative_to(folder: &str, path: &str) -> String {
+    if path.starts_with('/') {
+        return path.into();
+    }
+    let parts: Vec<_> = folder.split('/').filter(|part| !part.is_empty()).collect();
+    let shared = parts.iter().zip(path.split('/')).take_while(|(a, b)| *a == b).count();
+    parts[shared..].iter().map(|_| "..").chain(path.split('/').skip(shared)).collect::<Vec<_>>().join("/")
 }

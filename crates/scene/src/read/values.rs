@@ -156,6 +156,18 @@ impl<'a> Field<'a> {
         self.vector().and_then(|point| self.require(point, point.amax() <= 1e12, "must be within 1e12 metres"))
     }
 
+    /// A unit vector along one that is not zero. `what` names it, with its article.
+    pub fn direction(&self, what: &str) -> Option<Vec3> {
+        let written = self.vector()?;
+        // One that is already a unit is kept to the bit, so that it reads back equal.
+        if (written.cast::<f64>().norm() - 1.0).abs() < 1e-7 {
+            return Some(written);
+        }
+        let unit = written.cast::<f64>().try_normalize(0.0);
+        let rule = format!("{what} must point somewhere, as [0, 1, 0] does; it cannot be zero");
+        self.require(unit.unwrap_or_default().cast::<f32>(), unit.is_some(), &rule)
+    }
+
     pub fn rotation(&self) -> Option<Quat> {
         const WANTED: &str = "a rotation, as [x, y, z, w] or {\"yaw\": \"90deg\", \"pitch\": 0, \"roll\": 0}";
         let is_part = |key: &str| ["x", "y", "z", "w"].iter().any(|name| same_word(key, name));
@@ -202,6 +214,10 @@ impl<'a> Field<'a> {
         let target = match (self.node.as_entity(), self.node.as_text()) {
             (Some(id), _) => Target::Id(id),
             (_, Some(path)) => Target::Path(path.into()),
+            // As JSON, an entity is its id.
+            _ if self.node.origin.is_none() && self.node.as_number().is_some() => {
+                Target::Id(crate::EntityId::from_raw(self.whole()?.min(u32::MAX.into()) as u32))
+            }
             _ => return self.wrong_type("an entity or its name"),
         };
         Some(Reference { target, place: self.place.clone() })

@@ -33,6 +33,16 @@ pub struct Solid {
     pub inertia: Matrix3<f64>,
 }
 
+impl Solid {
+    /// Stretched along each axis.
+    pub fn scaled(self, scale: Vector3<f64>) -> Self {
+        let (stretch, growth) = (Matrix3::from_diagonal(&scale), scale.product().abs());
+        let spread = stretch * (Matrix3::identity() * self.inertia.trace() / 2.0 - self.inertia) * stretch * growth;
+        let inertia = Matrix3::identity() * spread.trace() - spread;
+        Self { volume: self.volume * growth, center: stretch * self.center, inertia }
+    }
+}
+
 impl Geometry {
     /// What a mesh that passes `check_mesh` encloses; the volume is positive and finite.
     #[doc(hidden)]
@@ -40,14 +50,35 @@ impl Geometry {
         *self.solid.get_or_init(|| self.enclosed())
     }
 
-    fn enclosed(&self) -> Solid {
+    /// The closed surface of [`Geometry::solid`], facing out. A sheet is the plate that it is weighed as.
+    #[doc(hidden)]
+    pub fn enclosure(&self) -> &[[[f32; 3]; 3]] {
+        self.enclosure.get_or_init(|| {
+            let (shells, mut closed) = (self.shells().1, Vec::new());
+            for (shell, sign) in shells.iter().zip(nesting::signs(&shells)) {
+                match shell.is_sheet {
+                    _ if sign == 0.0 => {}
+                    true => closed.extend(shell.surface().iter().flat_map(plate)),
+                    false if sign < 0.0 => closed.extend(shell.triangles.iter().copied().map(reversed)),
+                    false => closed.extend(&shell.triangles),
+                }
+            }
+            closed.iter().map(|triangle| triangle.map(|corner| corner.cast::<f32>().into())).collect()
+        })
+    }
+
+    fn shells(&self) -> (Vec<Triangle>, Vec<Shell>) {
         let corners = |triangle: &[u32; 3]| triangle.map(|index| Vector3::from(self.vertices[index as usize]).cast());
         let triangles: Vec<Triangle> = self.triangles.iter().map(corners).collect();
         let (points, faces) = surface::weld(&triangles);
         let shells = surface::split(&points, &faces).into_iter().map(|faces| Shell::capped(&points, &faces));
         // Faces whose corners are in a line weigh nothing.
         let shells = panels::join(shells.filter(|shell| shell.moments.volume > 0.0).collect());
+        (triangles, shells)
+    }
 
+    fn enclosed(&self) -> Solid {
+        let (triangles, shells) = self.shells();
         let signs = nesting::signs(&shells);
         let mut parts: Vec<_> = shells.iter().zip(signs).map(|(shell, sign)| shell.moments.scaled(sign)).collect();
         let mut whole = Moments::sum(&parts);
@@ -63,6 +94,13 @@ impl Geometry {
         let inertia = Matrix3::identity() * whole.spread.trace() - whole.spread;
         Solid { volume: whole.volume, center: whole.center, inertia }
     }
+}
+
+/// The faces of a thin prism about a triangle.
+fn plate(triangle: &Triangle) -> [Triangle; 8] {
+    let half = area_vector(triangle).try_normalize(0.0).unwrap_or_default() * (moments::PLATE_THICKNESS / 2.0);
+    let ([a, b, c], [d, e, f]) = (triangle.map(|corner| corner + half), triangle.map(|corner| corner - half));
+    [[a, b, c], [d, f, e], [a, d, e], [a, e, b], [b, e, f], [b, f, c], [c, f, d], [c, d, a]]
 }
 
 /// The triangle's normal, as long as its area.

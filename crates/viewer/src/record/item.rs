@@ -1,16 +1,19 @@
-//! How an entity looks. That never changes, so it is recorded once.
+//! How an entity looks. One whose look changes gets a new item, under a new key.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use lunge_host::{BodyKind, Entity, Geometry, ShapeKind};
+use lunge_host::{BodyKind, Entity, Geometry, Look, ShapeKind};
 use serde::Serialize;
 
 use super::to_json;
 
 pub(crate) struct Item {
     pub key: u32,
+    pub id: u32,
+    pub path: String,
+    pub look: Look,
     pub json: String,
     pub meshes: Vec<(u64, Arc<Geometry>)>,
 }
@@ -19,7 +22,7 @@ pub(crate) struct Item {
 struct Description<'a> {
     key: u32,
     id: u32,
-    path: String,
+    path: &'a str,
     script: Option<&'a str>,
     color: Option<[f32; 3]>,
     kind: Option<BodyKind>,
@@ -88,6 +91,7 @@ impl Item {
         }
         let kind = entity.body_kind();
         let (id, path, script, color) = (entity.id().raw(), entity.path(), entity.script(), entity.color());
-        Self { key, json: to_json(&Description { key, id, path, script, color, kind, shapes }), meshes }
+        let json = to_json(&Description { key, id, path: &path, script, color, kind, shapes });
+        Self { key, id, path, look: entity.look(), json, meshes }
     }
 }

@@ -76,14 +76,16 @@ fn wide(vector: Vector) -> Vector3<f64> {
 }
 
 /// A shape at a density of 1, in its own frame. `None` for a heightfield, which has no inside.
-fn solid(desc: &ShapeDesc, shape: &dyn Shape) -> Option<MassDistribution> {
-    match desc {
+fn solid(desc: &ColliderDesc, shape: &dyn Shape) -> Option<MassDistribution> {
+    match &desc.shape {
         ShapeDesc::Box { size } => {
             Some(MassDistribution::cuboid(size.cast::<f64>().product(), Vector3::zeros(), size.cast()))
         }
         ShapeDesc::Heightfield { .. } => None,
-        ShapeDesc::Mesh(geometry) => {
-            let lunge_scene::Solid { volume, center, inertia } = geometry.solid();
+        ShapeDesc::Mesh(geometry) | ShapeDesc::Hulls(geometry) => {
+            let solid = geometry.solid();
+            let lunge_scene::Solid { volume, center, inertia } =
+                desc.scale.map_or(solid, |scale| solid.scaled(scale.cast()));
             Some(MassDistribution { mass: volume, center, inertia })
         }
         _ => {
@@ -98,11 +100,20 @@ fn solid(desc: &ShapeDesc, shape: &dyn Shape) -> Option<MassDistribution> {
     }
 }
 
-/// Weighs a body from its colliders, each with its shape and its pose in the body.
-pub(crate) fn weigh(body: &BodyDesc, parts: &[(&ColliderDesc, &dyn Shape, Pose)]) -> Result<MassProps, String> {
+/// A collider with its shape, and its pose in its body.
+pub(crate) type Part<'a> = (&'a ColliderDesc, &'a dyn Shape, Pose);
+
+/// In m³. Colliders that overlap each count in full, as they do in its mass.
+pub(crate) fn volume(parts: &[Part]) -> f64 {
+    let solids = parts.iter().filter(|(desc, ..)| !desc.sensor);
+    solids.filter_map(|(desc, shape, _)| solid(desc, *shape)).fold(0.0, |sum, part| sum + part.mass)
+}
+
+/// Weighs a body from its colliders.
+pub(crate) fn weigh(body: &BodyDesc, parts: &[Part]) -> Result<MassProps, String> {
     let solids = || parts.iter().filter(|(desc, ..)| !desc.sensor);
-    let by_density = |(desc, shape, pose): &(&ColliderDesc, &dyn Shape, Pose)| {
-        Some(solid(&desc.shape, *shape)?.scaled(desc.density.into()).moved(pose)).filter(|part| part.mass > 0.0)
+    let by_density = |(desc, shape, pose): &Part| {
+        Some(solid(desc, *shape)?.scaled(desc.density.into()).moved(pose)).filter(|part| part.mass > 0.0)
     };
     let mut distributions: smallvec::SmallVec<[MassDistribution; 2]> = solids().filter_map(by_density).collect();
     if distributions.is_empty() {
@@ -114,7 +125,7 @@ pub(crate) fn weigh(body: &BodyDesc, parts: &[(&ColliderDesc, &dyn Shape, Pose)]
         distributions.extend(solids().map(|(desc, shape, pose)| {
             let bounds = shape.compute_local_aabb();
             let fill = || MassDistribution::cuboid(1.0, wide(bounds.center()), wide(bounds.extents()));
-            let part = solid(&desc.shape, *shape).unwrap_or_else(fill);
+            let part = solid(desc, *shape).unwrap_or_else(fill);
             part.scaled(share / part.mass).moved(pose)
         }));
         if distributions.is_empty() {

@@ -3,6 +3,7 @@
 pub(crate) mod mass;
 mod saved;
 pub(crate) mod shapes;
+pub(crate) mod volume;
 
 use lunge_scene::BodyDesc;
 use rapier3d::prelude::RigidBodyHandle;
@@ -43,6 +44,8 @@ pub(crate) struct Body {
     pub driving: bool,
     /// Its state went non-finite, and it takes no further part.
     pub halted: bool,
+    /// Its entity is not active.
+    pub is_disabled: bool,
     /// How many unbroken joints hold it.
     pub joints: u32,
     /// The number of the hold on it.

@@ -2,34 +2,43 @@
 
 use std::sync::{Arc, Weak};
 
-use lunge_scene::{ColliderDesc, Geometry, ShapeDesc};
+use lunge_scene::{ColliderDesc, Geometry, ShapeDesc, SharedGeometry};
 use rapier3d::parry::transformation::try_convex_hull;
+use rapier3d::parry::transformation::vhacd::{VHACD, VHACDParameters};
 use rapier3d::parry::utils::Array2;
 use rapier3d::prelude::*;
 
-use crate::engine::{ColliderKey, callbacks_for, place_weightless};
+use crate::engine::{ColliderKey, Traits, callbacks_for, place_weightless};
 use crate::entity::Layers;
 use crate::math::{self, Pose, Vector};
+
+/// In budget units.
+const SPLITTING_WORK: usize = 2000;
+const MOST_HULLS: u32 = 32;
 
 /// Colliders of one form share a shape while any of them lives: meshes are slow to build, and even a
 /// box of its own costs each body a cache miss a step.
 #[derive(Default)]
 pub(crate) struct ShapeCache {
-    built: rustc_hash::FxHashMap<(u128, &'static str), Weak<dyn Shape>>,
+    built: rustc_hash::FxHashMap<(u128, &'static str, Option<[u32; 3]>), Weak<dyn Shape>>,
 }
 
 impl ShapeCache {
-    pub fn shape(&mut self, desc: &ShapeDesc) -> Result<SharedShape, String> {
+    pub fn shape(&mut self, desc: &ColliderDesc, add_work: impl FnOnce(usize)) -> Result<SharedShape, String> {
         let bits = |sizes: &[f32]| sizes.iter().fold(0, |bits, size| bits << 32 | u128::from(size.to_bits()));
-        let form = match desc {
+        let form = match &desc.shape {
             ShapeDesc::Box { size } => bits(size.as_slice()),
             ShapeDesc::Sphere { radius } => bits(&[*radius]),
             ShapeDesc::Capsule { radius, height } | ShapeDesc::Cylinder { radius, height } => bits(&[*radius, *height]),
-            ShapeDesc::Hull(geometry) | ShapeDesc::Mesh(geometry) | ShapeDesc::Heightfield { geometry, .. } => {
-                geometry.digest().into()
-            }
+            ShapeDesc::Hull(geometry)
+            | ShapeDesc::Hulls(geometry)
+            | ShapeDesc::Mesh(geometry)
+            | ShapeDesc::Heightfield { geometry, .. } => geometry.digest().into(),
         };
-        let key = (form, desc.name());
+        let key = (form, desc.shape.name(), desc.scale.map(|scale| scale.map(f32::to_bits).into()));
+        // The same whether or not it is built now, since a restore changes what is at hand.
+        let splitting = if matches!(desc.shape, ShapeDesc::Hulls(_)) { SPLITTING_WORK } else { 0 };
+        add_work(8 + splitting + desc.shape.geometry().map_or(0, |geometry| 4 * geometry.vertices.len()));
         if let Some(shape) = self.built.get(&key).and_then(Weak::upgrade) {
             return Ok(SharedShape(shape));
         }
@@ -43,35 +52,52 @@ impl ShapeCache {
     }
 }
 
-fn points(geometry: &Geometry) -> Vec<Vector> {
-    geometry.vertices.iter().copied().map(Vector::from_array).collect()
+fn hull(points: &[Vector]) -> Option<SharedShape> {
+    // The hull builder's tolerance goes by the longest side, and would flatten a wide slab. So each axis is
+    // scaled to about one, by a power of two, which is exact.
+    let extents = Aabb::from_points(points.iter().copied()).extents();
+    let scale = extents.map(|extent| f32::from_bits(extent.max(1e-6).to_bits() >> 23 << 23));
+    let scaled: Vec<_> = points.iter().map(|point| point / scale).collect();
+    // It asserts on some nearly flat clouds instead of refusing them.
+    let (vertices, triangles) = std::panic::catch_unwind(|| try_convex_hull(&scaled).ok()).ok().flatten()?;
+    SharedShape::convex_mesh(vertices.into_iter().map(|vertex| vertex * scale).collect(), &triangles)
 }
 
-pub(crate) fn build(desc: &ShapeDesc) -> Result<SharedShape, String> {
-    Ok(match *desc {
+/// Convex parts that together follow a concave surface.
+fn hulls(points: &[Vector], triangles: &[[u32; 3]]) -> Option<SharedShape> {
+    let parameters = VHACDParameters { max_convex_hulls: MOST_HULLS, ..VHACDParameters::default() };
+    let split = || VHACD::decompose(&parameters, points, triangles, true).compute_exact_convex_hulls(points, triangles);
+    let parts = std::panic::catch_unwind(split).ok()?.into_iter();
+    let is_solid = |points: &[Vector]| {
+        SharedGeometry::new(points.iter().map(Vector::to_array).collect(), Vec::new()).check_hull().is_ok()
+    };
+    let parts: Vec<_> = parts
+        .filter(|(points, _)| is_solid(points))
+        .filter_map(|(points, _)| Some((Pose::IDENTITY, hull(&points)?)))
+        .collect();
+    (!parts.is_empty()).then(|| SharedShape::compound(parts))
+}
+
+pub(crate) fn build(desc: &ColliderDesc) -> Result<SharedShape, String> {
+    let scale = desc.scale.map_or(Vector::ONE, math::to_glam);
+    let points = |geometry: &Geometry| {
+        geometry.vertices.iter().map(|&vertex| Vector::from_array(vertex) * scale).collect::<Vec<_>>()
+    };
+    let triangles = |geometry: &Geometry| {
+        geometry.triangles.iter().copied().filter(|&triangle| geometry.has_area(triangle)).collect::<Vec<_>>()
+    };
+    Ok(match desc.shape {
         ShapeDesc::Box { size } => SharedShape::cuboid(size.x / 2.0, size.y / 2.0, size.z / 2.0),
         ShapeDesc::Sphere { radius } => SharedShape::ball(radius),
         ShapeDesc::Capsule { radius, height } if height <= 2.0 * radius => SharedShape::ball(radius),
         ShapeDesc::Capsule { radius, height } => SharedShape::capsule_y(height / 2.0 - radius, radius),
         ShapeDesc::Cylinder { radius, height } => SharedShape::cylinder(height / 2.0, radius),
-        ShapeDesc::Hull(ref geometry) => {
-            // The hull builder's tolerance goes by the longest side, and would flatten a wide slab. So each axis is
-            // scaled to about one, by a power of two, which is exact.
-            let extents = Aabb::from_points(points(geometry)).extents();
-            let scale = extents.map(|extent| f32::from_bits(extent.max(1e-6).to_bits() >> 23 << 23));
-            let scaled: Vec<_> = points(geometry).into_iter().map(|point| point / scale).collect();
-            // It asserts on some nearly flat clouds instead of refusing them.
-            let hull = std::panic::catch_unwind(|| try_convex_hull(&scaled).ok()).ok().flatten();
-            let shape = hull.and_then(|(vertices, triangles)| {
-                SharedShape::convex_mesh(vertices.into_iter().map(|vertex| vertex * scale).collect(), &triangles)
-            });
-            shape.ok_or("these points are too nearly flat to make a hull; thicken it, or use a box")?
-        }
-        ShapeDesc::Mesh(ref geometry) => {
-            let triangles =
-                geometry.triangles.iter().copied().filter(|&triangle| geometry.has_area(triangle)).collect();
-            SharedShape::trimesh(points(geometry), triangles).map_err(|error| format!("not a usable mesh: {error}"))?
-        }
+        ShapeDesc::Hull(ref geometry) => hull(&points(geometry))
+            .ok_or("these points are too nearly flat to make a hull; thicken it, or use a box")?,
+        ShapeDesc::Hulls(ref geometry) => hulls(&points(geometry), &triangles(geometry))
+            .ok_or("this is too thin to split into hulls; thicken it, or use a mesh")?,
+        ShapeDesc::Mesh(ref geometry) => SharedShape::trimesh(points(geometry), triangles(geometry))
+            .map_err(|error| format!("not a usable mesh: {error}"))?,
         ShapeDesc::Heightfield { ref geometry, columns, size } => {
             let rows = geometry.vertices.len() / columns;
             let heights = Array2::from_fn(rows, columns, |row, column| geometry.vertices[row * columns + column][1]);
@@ -91,7 +117,8 @@ pub(crate) fn collider(
 ) -> Collider {
     let member = layers.mask(&[&desc.layer]);
     let meets = desc.collides_with.as_ref().map_or(u32::MAX, |names| layers.mask(names));
-    let hooks = callbacks_for(&*shape, is_scenery);
+    let traits = Traits::described(desc);
+    let hooks = callbacks_for(&*shape, is_scenery) | traits.callbacks();
     let in_body = in_body * math::pose_from(desc.position, desc.rotation);
     let mut collider = ColliderBuilder::new(shape)
         .active_hooks(hooks)
@@ -107,7 +134,7 @@ pub(crate) fn collider(
             Group::from_bits_retain(meets),
             InteractionTestMode::And,
         ))
-        .user_data(key.pack())
+        .user_data(key.pack() | traits.pack())
         .build();
     if !is_scenery && in_body != Pose::IDENTITY {
         place_weightless(&mut collider, in_body);

@@ -1,12 +1,10 @@
-//! Keeping rapier's bodies and colliders in step with their records, and handing pushes over.
+//! Keeping rapier's bodies in step with their records, and handing pushes over.
 
-use rapier3d::prelude::{ActiveHooks, LockedAxes, RigidBodyBuilder, RigidBodySet, SharedShape};
+use rapier3d::prelude::{LockedAxes, RigidBodyBuilder, RigidBodyHandle, RigidBodySet};
 
 use super::Core;
-use crate::body::mass::{self, MassProps};
-use crate::body::{Body, Wrench, description_or_static, shapes};
-use crate::engine::ColliderKey;
-use crate::math::{self, Pose, Rotation, Vector};
+use crate::body::{Body, Wrench, description_or_static};
+use crate::math::{self, Pose, Vector};
 use crate::{BodyKind, EntityId, Error, ErrorCode, Result};
 
 /// In rad/s. Much faster overflows within the solver, where it would take along all that the body touches.
@@ -28,6 +26,7 @@ impl Core {
             .rev()
             .fold(0, |bits, &locked| bits << 1 | u8::from(locked));
         let free = |locked: [bool; 3]| Vector::from_array(locked.map(|locked| f32::from(!locked)));
+        let record = &self.state.bodies[id];
         let can_sleep = desc.can_sleep && self.state.meta.sleep;
         let mut body = builder
             .pose(pose)
@@ -40,6 +39,7 @@ impl Core {
             .ccd_enabled(desc.ccd)
             .allow_fast_rotation(true)
             .can_sleep(can_sleep)
+            .enabled(!record.is_disabled)
             .user_data(id.raw().into())
             .build();
         if can_sleep {
@@ -48,55 +48,9 @@ impl Core {
         self.state.bodies[id].handle = self.engine.bodies.insert(body);
     }
 
-    /// Gives the rapier body the weight in its record, at once.
-    pub fn apply_mass_props(&mut self, id: EntityId) {
-        let body = &self.state.bodies[id];
-        let engine_body = &mut self.engine.bodies[body.handle];
-        if body.kind == BodyKind::Static {
-            return;
-        }
-        let MassProps { center, inertia, .. } = body.mass_props;
-        let properties = match body.kind {
-            BodyKind::Dynamic => body.mass_props.for_engine(),
-            _ => MassProps { mass: 1.0, center, inertia: Vector::ONE, frame: Rotation::IDENTITY }.for_engine(),
-        };
-        engine_body.set_additional_mass_properties(properties, false);
-        engine_body.recompute_mass_properties_from_colliders(&self.engine.colliders);
-        // Equal moments have no gyroscopic torque, and a locked axis must not be turned about by one.
-        let tumbles =
-            inertia.min_element() != inertia.max_element() && !engine_body.is_rotation_locked().contains(&true);
-        let is_gyroscopic = self.state.entities[id].desc.rigidbody.as_ref().is_none_or(|desc| desc.gyroscopic);
-        engine_body.enable_gyroscopic_forces(tumbles && is_gyroscopic);
-        self.engine.measure(body.handle);
-    }
-
-    /// Weighs a body again after a riding collider moved or went.
-    pub fn update_mass_props(&mut self, owner: EntityId) {
-        let mut parts = Vec::new();
-        for &handle in self.engine.bodies[self.state.bodies[owner].handle].colliders() {
-            let collider = &self.engine.colliders[handle];
-            if let Some((key, pose)) = ColliderKey::of(collider).zip(collider.position_wrt_parent()) {
-                parts.push((
-                    &self.state.entities[key.part].desc.colliders[key.index as usize],
-                    collider.shape(),
-                    *pose,
-                ));
-            }
-        }
-        self.add_work(
-            parts
-                .iter()
-                .map(|(desc, ..)| 8 + desc.shape.geometry().map_or(0, |geometry| geometry.vertices.len()))
-                .sum(),
-        );
-        let desc = description_or_static(self.state.entities[owner].desc.rigidbody.as_deref());
-        // If what is left cannot be simulated, the body keeps the weight that it had.
-        if let Ok(mass_props) = mass::weigh(&desc, &parts) {
-            self.state.bodies[owner].mass_props = mass_props;
-            self.apply_mass_props(owner);
-        }
-        self.engine.assemblies_stale |= self.state.bodies[owner].joints > 0;
-        self.wake(owner);
+    pub(super) fn remove_engine_body(&mut self, handle: RigidBodyHandle) {
+        self.engine.bodies[handle].user_data = 0;
+        self.engine.pending_removal.bodies.push(handle);
     }
 
     /// Wakes the body, if it is dynamic, at the next step. It reads as awake at once.
@@ -133,7 +87,10 @@ impl Core {
     /// Whether the body is dynamic and will move in the coming step.
     pub fn is_awake(&self, id: EntityId) -> bool {
         let awake = |body: &Body| body.woken || !self.engine.bodies[body.handle].is_sleeping();
-        self.state.bodies.get(id).is_some_and(|body| body.kind == BodyKind::Dynamic && !body.halted && awake(body))
+        self.state
+            .bodies
+            .get(id)
+            .is_some_and(|body| body.kind == BodyKind::Dynamic && !body.halted && !body.is_disabled && awake(body))
     }
 
     /// The velocity and spin that callers see.
@@ -181,12 +138,16 @@ impl Core {
             asleep
         });
         for &id in &state.pushed {
-            let Some(body) = state.bodies.get_mut(id) else { continue };
+            let Some(body) = state.bodies.get_mut(id).filter(|body| body.listed) else { continue };
             let engine_body = &mut engine.bodies[body.handle];
             body.fix_pushes_in_world(*engine_body.rotation());
             let (Wrench { force, torque }, velocity) = (std::mem::take(&mut body.pushes), engine_body.linvel());
             body.listed = false;
-            if std::mem::take(&mut body.woken) {
+            let is_woken = std::mem::take(&mut body.woken);
+            if body.is_disabled || body.kind != BodyKind::Dynamic {
+                continue;
+            }
+            if is_woken {
                 engine_body.wake_up(true);
             }
             engine_body.reset_forces(false);
@@ -226,41 +187,6 @@ impl Core {
                     format!("{what}; write its entity's position or rotation, or make it dynamic"),
                 ))
             }
-        }
-    }
-
-    /// Makes rapier ask about this body's pairs, from the next step on, if it ignores any.
-    pub fn filter_contacts(&mut self, id: EntityId) {
-        let ignores_any = crate::entity::ids_under(&self.state.ignored, id).next().is_some();
-        let Some(body) = self.state.bodies.get(id) else { return };
-        for &handle in self.engine.bodies[body.handle].colliders() {
-            let collider = &mut self.engine.colliders[handle];
-            let mut hooks = collider.active_hooks();
-            hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS, ignores_any);
-            collider.set_active_hooks(hooks);
-        }
-    }
-
-    pub fn add_engine_colliders(&mut self, id: EntityId, shapes: impl IntoIterator<Item = SharedShape>) {
-        let in_body = self.pose_in_body(id);
-        let record = &mut self.state.entities[id];
-        let Some(owner) = record.body else { return };
-        for (index, (desc, shape)) in record.desc.colliders.iter().zip(shapes).enumerate() {
-            let collider = shapes::collider(
-                desc,
-                shape,
-                in_body,
-                ColliderKey { owner, part: id, index: index as u32 },
-                &self.state.layers,
-                self.state.bodies[owner].kind != BodyKind::Dynamic,
-            );
-            let handle = self.engine.colliders.insert_with_parent(
-                collider,
-                self.state.bodies[owner].handle,
-                &mut self.engine.bodies,
-            );
-            record.colliders.push(handle);
-            self.engine.moved.push(handle);
         }
     }
 }

@@ -9,23 +9,15 @@ impl Core {
     /// Call once no mechanism needs it.
     pub fn destroy(&mut self, id: EntityId, last_pose: Pose) {
         self.state.entities.mark_destroyed(id, last_pose, self.state.steps);
+        self.scratch.crowding.remove(id);
         self.remove_colliders(id);
         self.remove_body(id);
     }
 
-    fn remove_colliders(&mut self, id: EntityId) {
-        for handle in std::mem::take(&mut self.state.entities[id].colliders) {
-            self.engine.colliders[handle].user_data = 0;
-            self.engine.pending_removal.colliders.push(handle);
-        }
-    }
-
-    fn remove_body(&mut self, id: EntityId) {
+    pub(super) fn remove_body(&mut self, id: EntityId) {
         let Some(body) = self.state.bodies.remove(id) else { return };
-        self.engine.bodies[body.handle].user_data = 0;
-        self.engine.pending_removal.bodies.push(body.handle);
+        self.remove_engine_body(body.handle);
         self.state.jumps.remove(&id);
-        self.scratch.crowding.remove(id);
         for other in ids_under(&self.state.ignored, id).collect::<Vec<_>>() {
             self.state.ignored.remove(&(id, other));
             self.state.ignored.remove(&(other, id));

@@ -1,6 +1,10 @@
 //! The core of a world: its entities, their bodies, and the engine that moves them. It knows no mechanism.
 
 mod bodies;
+mod change;
+mod colliders;
+mod crowding;
+mod describe;
 mod destroy;
 mod pose;
 mod rebuild;
@@ -8,6 +12,8 @@ mod saved;
 mod sleep;
 mod spawn;
 mod step;
+mod surfaces;
+mod weight;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -17,6 +23,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+pub(crate) use self::change::Change;
 pub(crate) use self::saved::{SavedCore, SavedMotion};
 pub(crate) use self::spawn::{Problems, StagedCore};
 use crate::body::Body;
@@ -59,6 +66,10 @@ pub(crate) struct State {
     pub ignored: IgnoredPairs,
     /// Jointed bodies that have jumped since the last step.
     pub jumps: BTreeMap<EntityId, Jump>,
+    /// Bodies whose riders changed since they were last weighed, and whether their points then keep their velocities.
+    pub unweighed: BTreeMap<EntityId, bool>,
+    /// Riders that were left as static bodies since the last step: the velocity of their origin, and their spin.
+    pub let_go: BTreeMap<EntityId, [Vector; 2]>,
 }
 
 #[derive(Clone, Copy)]
@@ -74,7 +85,9 @@ pub(crate) struct Scratch {
     pub fresh: RefCell<FreshTree>,
     /// In budget units, since the host last asked.
     pub work: Cell<u64>,
-    pub crowding: spawn::Crowding,
+    pub crowding: crowding::Crowding,
+    /// Within a step: the velocities of the bodies that were driven in the one before, sorted.
+    pub earlier_driven: Vec<(EntityId, Vector)>,
     /// Where moving bodies were before the last step, for drawing between steps.
     pub previous: FxHashMap<EntityId, Pose>,
 }
@@ -116,6 +129,7 @@ impl Core {
     pub fn search(&self) -> Search<'_> {
         Search {
             engine: &self.engine,
+            entities: &self.state.entities,
             layers: &self.state.layers,
             fresh: &self.scratch.fresh,
             work: &self.scratch.work,

@@ -1,5 +1,7 @@
 //! Reading and writing where entities are.
 
+use smallvec::SmallVec;
+
 use super::{Core, Jump};
 use crate::engine::{Moment, body_pose, place_weightless};
 use crate::math::{self, Pose, Vector};
@@ -50,7 +52,7 @@ impl Core {
         self.state.entities.living(id)?;
         let before = self.written_pose(id);
         let pose = math::changed_pose(before, Some(position), rotation)?;
-        self.place(id, pose, None, true);
+        self.place_if_room(id, pose, None, true)?;
         Ok(pose * before.inverse())
     }
 
@@ -64,16 +66,27 @@ impl Core {
         match self.state.entities.living(id)?.parent.filter(|_| relative) {
             Some(parent) => {
                 let local = math::changed_pose(self.local_pose(id), position, rotation)?;
-                self.place(id, self.written_pose(parent) * local, Some(local), false);
+                self.place_if_room(id, self.written_pose(parent) * local, Some(local), false)
             }
-            None => self.place(id, math::changed_pose(self.written_pose(id), position, rotation)?, None, false),
+            None => self.place_if_room(id, math::changed_pose(self.written_pose(id), position, rotation)?, None, false),
         }
+    }
+
+    fn place_if_room(&mut self, id: EntityId, pose: Pose, local: Option<Pose>, jump: bool) -> Result<()> {
+        let subtree = self.subtree(id);
+        let shift = pose * self.written_pose(id).inverse();
+        let arrival = |&id: &EntityId| {
+            let from = self.written_pose(id);
+            (id, Some(from), shift * from)
+        };
+        self.make_room(&subtree.iter().map(arrival).collect::<SmallVec<[_; 2]>>())?;
+        self.place(&subtree, pose, local, jump);
         Ok(())
     }
 
-    /// Puts an entity at a world pose, and the bodies below it with it.
-    fn place(&mut self, id: EntityId, pose: Pose, local: Option<Pose>, jump: bool) {
-        let subtree = self.subtree(id);
+    /// Puts the root of a subtree at a world pose, and the bodies below it with it.
+    pub(super) fn place(&mut self, subtree: &[EntityId], pose: Pose, local: Option<Pose>, jump: bool) {
+        let id = subtree[0];
         let shift = pose * self.written_pose(id).inverse();
         let record = &self.state.entities[id];
         let (parent, carrier) = (record.parent, record.body);
@@ -86,7 +99,7 @@ impl Core {
             }
         }
         if let (None, Some(owner)) = (kind, carrier) {
-            return self.move_riders(owner, &subtree);
+            return self.move_riders(owner, subtree);
         }
         // A driven parent reaches its dynamic children through contacts and joints, as it does any body.
         let driven = kind == Some(BodyKind::Kinematic) && !jump;
@@ -101,7 +114,7 @@ impl Core {
     pub fn place_body(&mut self, id: EntityId, pose: Pose, jump: bool) {
         let body = &mut self.state.bodies[id];
         let engine_body = &mut self.engine.bodies[body.handle];
-        if body.kind == BodyKind::Kinematic && !jump {
+        if body.kind == BodyKind::Kinematic && !jump && !body.is_disabled {
             engine_body.set_next_kinematic_position(pose);
             if !std::mem::replace(&mut body.driving, true) {
                 self.state.driving.push(id);
@@ -111,7 +124,7 @@ impl Core {
                 self.state.jumps.entry(id).or_insert(Jump { from: *engine_body.position() });
             }
             body.fix_pushes_in_world(*engine_body.rotation());
-            engine_body.set_position(pose, true);
+            engine_body.set_position(pose, !body.is_disabled);
             self.scratch.previous.remove(&id);
         }
         self.engine.moved.extend_from_slice(engine_body.colliders());
@@ -135,11 +148,11 @@ impl Core {
                     false => self.engine.colliders[handle].set_position_wrt_parent(pose),
                 }
                 self.engine.moved.push(handle);
-                has_weight |= !desc.sensor;
             }
+            has_weight |= record.desc.colliders.iter().any(|desc| !desc.sensor);
         }
         if has_weight {
-            self.update_mass_props(owner);
+            self.weigh_later(owner, false);
         } else if self.state.bodies[owner].wheels > 0 {
             self.wake(owner);
         }
@@ -148,15 +161,17 @@ impl Core {
 
     /// Turns the pose writes since the last step into the velocities that kinematic bodies report.
     pub fn drive_kinematic_bodies(&mut self) {
-        let (rate, state) = (1.0 / self.dt(), &mut self.state);
+        let (rate, state, earlier) = (1.0 / self.dt(), &mut self.state, &mut self.scratch.earlier_driven);
+        earlier.clear();
         for id in state.driven.drain(..) {
             if let Some(body) = state.bodies.get_mut(id) {
-                body.drive = [Vector::ZERO; 2];
+                earlier.push((id, std::mem::take(&mut body.drive)[0]));
             }
         }
+        earlier.sort_by_key(|(id, _)| *id);
         std::mem::swap(&mut state.driving, &mut state.driven);
         for &id in &state.driven {
-            let Some(body) = state.bodies.get_mut(id) else { continue };
+            let Some(body) = state.bodies.get_mut(id).filter(|body| body.driving) else { continue };
             let engine_body = &self.engine.bodies[body.handle];
             let (from, to, center) = (engine_body.position(), engine_body.next_position(), body.mass_props.center);
             let turn = if from.rotation == to.rotation {

@@ -28,12 +28,23 @@ impl Core {
             record.colliders.push(handle);
         }
         let matches = found == state.bodies.len()
-            && state.entities.all_living().all(|(_, record)| record.colliders.len() == record.desc.colliders.len());
+            && state.entities.all_living().all(|(_, record)| {
+                record.colliders.len() == if record.is_active { record.desc.colliders.len() } else { 0 }
+            });
         if matches {
             self.state = state;
             self.engine = engine;
         }
         matches
+    }
+
+    /// Gives the entities that are not active their shapes back.
+    pub fn park_shapes(&mut self) -> Result<(), String> {
+        let inactive = self.state.entities.all_living().filter(|(_, record)| !record.is_active);
+        for id in inactive.map(|(id, _)| id).collect::<Vec<_>>() {
+            self.state.entities[id].parked = Some(self.build_shapes(id)?);
+        }
+        Ok(())
     }
 
     /// Builds the physics anew from the state. Only the solver's memory of contacts is lost.
@@ -43,14 +54,11 @@ impl Core {
             self.add_engine_body(id, motions[&id].pose.restore());
         }
         for id in self.state.entities.all_living().map(|(id, _)| id).collect::<Vec<_>>() {
-            let colliders = self.state.entities[id].desc.colliders.iter();
-            let shapes: Result<Vec<_>, _> =
-                colliders.map(|collider| self.scratch.shapes.shape(&collider.shape)).collect();
-            self.add_engine_colliders(id, shapes?);
+            self.state.entities[id].parked = Some(self.build_shapes(id)?);
+            self.unpark(id);
         }
         for id in bodies {
             self.apply_mass_props(id);
-            self.filter_contacts(id);
             let (motion, record) = (&motions[&id], &self.state.bodies[id]);
             let body = &mut self.engine.bodies[record.handle];
             body.set_next_kinematic_position(motion.target.restore());

@@ -50,11 +50,27 @@ pub(crate) struct SavedCore {
     driven: Vec<EntityId>,
     ignored: Vec<(EntityId, EntityId)>,
     jumps: BTreeMap<EntityId, SavedJump>,
+    unweighed: BTreeMap<EntityId, bool>,
+    let_go: BTreeMap<EntityId, [[f32; 3]; 2]>,
 }
 
 impl Stored<State> for SavedCore {
     fn store(state: &State) -> Self {
-        let State { meta, steps, counters, layers, entities, bodies, pushed, driving, driven, ignored, jumps } = state;
+        let State {
+            meta,
+            steps,
+            counters,
+            layers,
+            entities,
+            bodies,
+            pushed,
+            driving,
+            driven,
+            ignored,
+            jumps,
+            unweighed,
+            let_go,
+        } = state;
         let Entities { records, last_id, living, recently_destroyed, destroyed, lookup: _ } = entities;
         Self {
             meta: meta.clone(),
@@ -72,6 +88,8 @@ impl Stored<State> for SavedCore {
             driven: driven.clone(),
             ignored: Stored::store(ignored),
             jumps: Stored::store(jumps),
+            unweighed: unweighed.clone(),
+            let_go: Stored::store(let_go),
         }
     }
 
@@ -95,6 +113,8 @@ impl Stored<State> for SavedCore {
             driven: self.driven,
             ignored: self.ignored.restore(),
             jumps: self.jumps.restore(),
+            unweighed: self.unweighed,
+            let_go: self.let_go.restore(),
         }
     }
 }
@@ -137,8 +157,11 @@ impl State {
         require((unwired_pushes | clamped_speeds | clamped_travels | extra_substeps) < 1 << 60, "its counters")?;
         self.entities.after_loading(limits)?;
 
+        let has_owner = |owner| self.entities.is_alive(owner);
+        require(self.entities.all_living().all(|(_, record)| record.body.is_none_or(has_owner)), "an entity's body")?;
         for (id, record) in self.entities.all_living() {
-            let is_linked = record.body.is_none_or(|owner| self.bodies.contains(owner))
+            let is_linked = record.body == self.entities.standing(id, &record.desc, record.parent).0
+                && record.body.is_none_or(|owner| self.bodies.contains(owner))
                 && self.bodies.contains(id) == (record.body == Some(id));
             require(is_linked, "an entity's body")?;
         }
@@ -146,6 +169,9 @@ impl State {
         for (id, body) in self.bodies.iter() {
             let is_valid = self.entities.is_alive(id) && motions.get(&id).is_some_and(is_placed);
             require(is_valid && body.mass_props.is_valid(), "a body")?;
+        }
+        for id in self.bodies.ids() {
+            self.bodies[id].is_disabled = !self.entities.is_active(id);
         }
         require(self.jumps.iter().all(|(&id, jump)| self.bodies.contains(id) && is_pose(jump.from)), "a jump")
     }

@@ -1,17 +1,12 @@
 //! The core's part in creating entities: their records, shapes and bodies.
 
-use std::collections::BTreeMap;
-
 use lunge_scene::{Placed, Problem};
-use rapier3d::prelude::{ColliderHandle, SharedShape};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use rapier3d::prelude::ColliderHandle;
 
 use super::Core;
-use crate::body::mass::{self, MassProps};
+use crate::body::mass::MassProps;
 use crate::body::{Body, description_or_static};
-use crate::entity::EntityRecord;
-use crate::math::{self, Pose};
+use crate::math::Pose;
 use crate::{EntityId, ErrorCode};
 
 /// Why something cannot be made. Only the first hundred are kept.
@@ -35,43 +30,7 @@ pub(crate) struct StagedCore {
     /// In creation order.
     pub ids: Vec<EntityId>,
     layers_before: usize,
-    shapes: Vec<SmallVec<[SharedShape; 1]>>,
     bodies: Vec<(EntityId, Pose, MassProps)>,
-}
-
-/// Counts bodies spawned into the same spot. Each such pair costs the step a contact, so a spawn
-/// loop with no position would otherwise take memory by the square.
-#[derive(Default)]
-pub(crate) struct Crowding {
-    spots: FxHashMap<[i64; 4], usize>,
-    members: FxHashMap<EntityId, ([i64; 4], usize)>,
-    pairs: usize,
-}
-
-impl Crowding {
-    pub fn clear(&mut self) {
-        if !self.spots.is_empty() {
-            *self = Self::default();
-        }
-    }
-
-    fn add(&mut self, id: EntityId, bounds: rapier3d::prelude::Aabb, colliders: usize) {
-        let level = (bounds.extents().min_element().max(0.04).to_bits() >> 23) as i64;
-        let [x, y, z] =
-            (bounds.center() / f32::from_bits((level as u32) << 23)).floor().to_array().map(|cell| cell as i64);
-        let present = self.spots.entry([x, y, z, level]).or_default();
-        self.pairs += *present * colliders;
-        *present += colliders;
-        self.members.insert(id, ([x, y, z, level], colliders));
-    }
-
-    pub fn remove(&mut self, id: EntityId) {
-        if let Some((spot, colliders)) = self.members.remove(&id) {
-            let present = self.spots.entry(spot).or_default();
-            *present -= colliders;
-            self.pairs -= *present * colliders;
-        }
-    }
 }
 
 /// Rapier allocates a small list of colliders for each body, and reads them all in every step. Reading a
@@ -82,8 +41,8 @@ fn plug_heap_holes(bodies: usize) -> Vec<Vec<ColliderHandle>> {
 }
 
 impl Core {
-    /// Files `placed`, so that names resolve, and works out all that can fail.
-    pub fn stage(&mut self, placed: &[Placed], problems: &mut Problems) -> StagedCore {
+    /// Files `placed` under a living entity or at the top, so that names resolve, and works out all that can fail.
+    pub fn stage(&mut self, placed: &[Placed], under: Option<EntityId>, problems: &mut Problems) -> StagedCore {
         let mut staged = StagedCore { layers_before: self.state.layers.0.len(), ..StagedCore::default() };
         let entities = &mut self.state.entities;
         if placed.len() > (u32::MAX - 1 - entities.last_id) as usize {
@@ -92,17 +51,16 @@ impl Core {
             return staged;
         }
         for Placed { parent, desc } in placed {
-            let parent = parent.map(|index| staged.ids[index]);
-            let above = parent.and_then(|parent| entities[parent].body);
-            let carrier = above.filter(|&owner| entities[owner].desc.rigidbody.is_some());
-            let local = math::pose_from(desc.position, desc.rotation);
-            staged.ids.push(entities.create(|id| {
-                let owns_body = desc.rigidbody.is_some() || (carrier.is_none() && !desc.colliders.is_empty());
-                let body = if owns_body { Some(id) } else { carrier };
-                EntityRecord { desc: desc.clone(), parent, body, alive: true, local, colliders: SmallVec::new() }
-            }));
+            staged.ids.push(entities.create(desc, parent.map(|index| staged.ids[index]).or(under)));
         }
-        self.stage_shapes(&mut staged, problems);
+        if let Some(&root) = staged.ids.first().filter(|_| under.is_some()) {
+            problems.keep(self.check_depth(root));
+        }
+        for &id in &staged.ids {
+            if !self.state.entities[id].desc.colliders.is_empty() {
+                problems.keep(self.stage_shapes(id));
+            }
+        }
         if problems.0.is_empty() {
             self.stage_bodies(&mut staged, problems);
         }
@@ -120,78 +78,46 @@ impl Core {
     pub fn commit(&mut self, staged: StagedCore) {
         for &(id, pose, mass_props) in &staged.bodies {
             let desc = description_or_static(self.state.entities[id].desc.rigidbody.as_deref());
-            self.state.bodies.insert(id, Body { kind: desc.kind, mass_props, ..Body::default() });
+            let is_disabled = !self.state.entities[id].is_active;
+            self.state.bodies.insert(id, Body { kind: desc.kind, mass_props, is_disabled, ..Body::default() });
             self.add_engine_body(id, pose);
             self.wake(id);
         }
         let _plugs = plug_heap_holes(staged.bodies.len());
-        for (&id, shapes) in staged.ids.iter().zip(staged.shapes) {
-            self.add_engine_colliders(id, shapes);
+        for &id in &staged.ids {
+            self.unpark(id);
+            let record = &self.state.entities[id];
+            if let Some(older) = record.body.filter(|&owner| owner < staged.ids[0] && !record.desc.colliders.is_empty())
+            {
+                self.weigh_later(older, true);
+            }
         }
         for &(id, ..) in &staged.bodies {
             self.apply_mass_props(id);
         }
     }
 
-    fn stage_shapes(&mut self, staged: &mut StagedCore, problems: &mut Problems) {
-        for id in staged.ids.clone() {
-            let desc = self.state.entities[id].desc.clone();
-            let mut shapes = SmallVec::new();
-            for collider in &desc.colliders {
-                self.add_work(8 + collider.shape.geometry().map_or(0, |geometry| 4 * geometry.vertices.len()));
-                let shape = self
-                    .scratch
-                    .shapes
-                    .shape(&collider.shape)
-                    .map_err(|why| self.state.entities.problem_with(id, "collider", why));
-                shapes.extend(problems.keep(shape));
-                for name in collider.collides_with.iter().flatten().map(String::as_str).chain([&*collider.layer]) {
-                    let added = self.state.layers.add(name, &self.limits).map_err(|why| {
-                        self.state.entities.problem_with(id, "collider", why).with_code(ErrorCode::WorldLimit)
-                    });
-                    problems.keep(added);
-                }
+    fn stage_bodies(&mut self, staged: &mut StagedCore, problems: &mut Problems) {
+        for &id in &staged.ids {
+            let record = &self.state.entities[id];
+            let (owns_body, pose) = (record.body == Some(id), self.written_pose(id));
+            if problems.keep(self.make_room(&[(id, None, pose)])).is_none() {
+                return;
             }
-            staged.shapes.push(shapes);
+            if owns_body {
+                let mass_props = self.weigh(id).map_err(|why| self.state.entities.problem_with(id, "rigidbody", why));
+                staged.bodies.extend(problems.keep(mass_props).map(|mass_props| (id, pose, mass_props)));
+            }
         }
     }
 
-    fn stage_bodies(&mut self, staged: &mut StagedCore, problems: &mut Problems) {
-        let mut parts_of: BTreeMap<EntityId, Vec<_>> = BTreeMap::new();
-        for (&id, shapes) in staged.ids.iter().zip(&staged.shapes) {
-            let record = &self.state.entities[id];
-            let Some(owner) = record.body else { continue };
-            let in_body = self.pose_in_body(id);
-            let parts = record.desc.colliders.iter().zip(shapes);
-            let placed =
-                parts.map(|(desc, shape)| (desc, &**shape, in_body * math::pose_from(desc.position, desc.rotation)));
-            parts_of.entry(owner).or_insert_with(|| Vec::with_capacity(shapes.len())).extend(placed);
+    /// Refuses an entity whose descendants would lie too deep.
+    pub(super) fn check_depth(&self, id: EntityId) -> Result<(), Problem> {
+        let entities = &self.state.entities;
+        if entities.lineage(id).count() - 1 + entities.height(id) <= self.limits.nesting {
+            return Ok(());
         }
-        let (mut outcomes, mut crowding) =
-            (Vec::with_capacity(parts_of.len()), std::mem::take(&mut self.scratch.crowding));
-        for (owner, parts) in parts_of {
-            let desc = description_or_static(self.state.entities[owner].desc.rigidbody.as_deref());
-            let pose = self.written_pose(owner);
-            if let Some((_, shape, in_body)) = parts.first() {
-                crowding.add(owner, shape.compute_aabb(&(pose * *in_body)), parts.len());
-            }
-            if crowding.pairs > self.limits.crowding {
-                let why = format!(
-                    "too many bodies start in the same spot, so give each its own position: {}",
-                    self.limits.exceeded("crowding")
-                );
-                outcomes.push(Err(self
-                    .state
-                    .entities
-                    .problem_with(owner, "position", why)
-                    .with_code(ErrorCode::WorldLimit)));
-                break;
-            }
-            let mass_props =
-                mass::weigh(&desc, &parts).map_err(|why| self.state.entities.problem_with(owner, "rigidbody", why));
-            outcomes.push(mass_props.map(|mass_props| (owner, pose, mass_props)));
-        }
-        self.scratch.crowding = crowding;
-        staged.bodies = outcomes.into_iter().filter_map(|outcome| problems.keep(outcome)).collect();
+        let why = format!("children are nested too deeply: {}", self.limits.exceeded("nesting"));
+        Err(entities.problem_with(id, "parent", why).with_code(ErrorCode::WorldLimit))
     }
 }

@@ -10,7 +10,13 @@ use crate::{BodyKind, EntityId};
 impl State {
     fn step_settings(&self) -> StepSettings<'_> {
         let has_driven_bodies = !self.driven.is_empty();
-        StepSettings { meta: &self.meta, number: self.steps, ignored: &self.ignored, has_driven_bodies }
+        StepSettings {
+            meta: &self.meta,
+            number: self.steps,
+            ignored: &self.ignored,
+            entities: &self.entities,
+            has_driven_bodies,
+        }
     }
 }
 
@@ -23,6 +29,7 @@ impl Core {
             self.halt(id);
         }
         self.state.pushed.clear();
+        self.state.let_go.clear();
 
         self.engine.update_scenery();
         self.engine.remove_pending(&mut self.pipeline);

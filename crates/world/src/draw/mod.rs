@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use lunge_scene::{Geometry, ShapeDesc};
+use lunge_scene::{EntityDesc, Geometry, ShapeDesc};
 
 use crate::core::Core;
 use crate::engine::{ColliderKey, Moment, owner_of};
 use crate::entity::EntityRecord;
 use crate::math::{self, Pose, Vector, from_glam};
-use crate::{EntityId, Vec3};
+use crate::{BodyKind, EntityId, Vec3};
 
 /// The form of a [`Shape`], in metres.
 #[derive(Clone, Debug)]
@@ -74,6 +74,29 @@ pub struct Shape {
     pub sensor: bool,
 }
 
+/// Equal for as long as a renderer would make the same of an entity.
+#[doc(hidden)]
+#[derive(Clone)]
+pub struct Look {
+    pub(crate) desc: Arc<EntityDesc>,
+    pub(crate) parent: Option<EntityId>,
+    pub(crate) kind: Option<BodyKind>,
+}
+
+impl Look {
+    /// False for another entity with the same id, as there may be after a restore.
+    pub fn is_of_same_entity(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.desc.identity, &other.desc.identity)
+    }
+}
+
+impl PartialEq for Look {
+    fn eq(&self, other: &Self) -> bool {
+        (self.parent, self.kind) == (other.parent, other.kind)
+            && (Arc::ptr_eq(&self.desc, &other.desc) || self.desc.looks_like(&other.desc))
+    }
+}
+
 /// What a [`DebugLine`] stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -113,19 +136,21 @@ impl DebugLine {
 }
 
 /// An entity's own colliders, and its wheel if it is one.
-pub(crate) fn shapes(core: &Core, record: &EntityRecord) -> Vec<Shape> {
+pub(crate) fn shapes(core: &Core, id: EntityId, record: &EntityRecord) -> Vec<Shape> {
     let desc = &record.desc;
-    let colliders = desc.colliders.iter().zip(&record.colliders).map(|(desc, &handle)| {
+    let colliders = desc.colliders.iter().enumerate().filter(|_| record.alive).map(|(index, desc)| {
         let kind = match desc.shape {
             ShapeDesc::Box { size } => ShapeKind::Box { size },
             ShapeDesc::Sphere { radius } => ShapeKind::Sphere { radius },
             ShapeDesc::Capsule { radius, height } => ShapeKind::Capsule { radius, height },
             ShapeDesc::Cylinder { radius, height } => ShapeKind::Cylinder { radius, height },
-            ShapeDesc::Mesh(ref geometry) | ShapeDesc::Heightfield { ref geometry, .. } => {
-                ShapeKind::Mesh(geometry.shared().clone())
-            }
+            ShapeDesc::Mesh(ref geometry)
+            | ShapeDesc::Hulls(ref geometry)
+            | ShapeDesc::Heightfield { ref geometry, .. } => ShapeKind::Mesh(
+                desc.scale.map_or_else(|| geometry.clone(), |scale| geometry.scaled(scale)).shared().clone(),
+            ),
             ShapeDesc::Hull(_) => {
-                let hull = core.engine.colliders[handle].shape().as_convex_polyhedron();
+                let hull = core.shape_of(id, index).as_convex_polyhedron();
                 let (vertices, triangles) = hull.map(|hull| hull.to_trimesh()).unwrap_or_default();
                 ShapeKind::Mesh(
                     lunge_scene::SharedGeometry::new(vertices.iter().map(Vector::to_array).collect(), triangles)

@@ -4,11 +4,39 @@ use rapier3d::prelude::*;
 
 use super::collide::widen;
 use super::scenery::{Meeting, Scenery};
-use super::{ColliderKey, IgnoredPairs};
+use super::{ColliderKey, IgnoredPairs, Surface, Traits};
+use crate::entity::Entities;
 
 pub(super) struct ContactFilter<'a> {
     pub ignored: &'a IgnoredPairs,
+    pub entities: &'a Entities,
     pub scenery: &'a Scenery,
+    pub dt: f32,
+}
+
+impl ContactFilter<'_> {
+    /// Drops contacts with the open side of a one-way collider, and gives the rest their conveyors' speed.
+    #[inline(never)]
+    fn apply_surfaces(&self, bodies: &RigidBodySet, pair: [&Collider; 2], manifold: &mut ModifiableManifold) {
+        let [first, second] = pair.map(|collider| Surface::of(self.entities, collider, collider.position().rotation));
+        let normal = *manifold.normal;
+        let depth_before = |contact: &SolverContact| {
+            let velocity = |collider: &Collider| {
+                collider.parent().map_or(Vector::ZERO, |body| bodies[body].velocity_at_point(contact.anchor1))
+            };
+            -contact.dist - 1.5 * self.dt * (velocity(pair[0]) - velocity(pair[1])).dot(normal).max(0.0)
+        };
+        // What it bore in the last step stays on it, however deep that was pressed.
+        let was_borne = *manifold.user_data == 1;
+        let depth = if was_borne { 0.0 } else { manifold.solver_contacts.iter().map(depth_before).fold(0.0, f32::max) };
+        if !(first.stops(normal, depth) && second.stops(-normal, depth)) {
+            manifold.solver_contacts.clear();
+        }
+        *manifold.user_data = u32::from(!manifold.solver_contacts.is_empty());
+        for contact in manifold.solver_contacts.iter_mut() {
+            contact.tangent_velocity = first.velocity(normal) - second.velocity(normal);
+        }
+    }
 }
 
 impl PhysicsHooks for ContactFilter<'_> {
@@ -18,14 +46,22 @@ impl PhysicsHooks for ContactFilter<'_> {
         (!self.ignored.contains(&pair)).then(SolverFlags::default)
     }
 
-    /// Drops contacts with the seams between colliders. Only scenery asks for this.
+    /// Only scenery, for its seams, and special surfaces ask for this.
     fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {
         let ModifiableContacts::Rigid(manifold) = &mut context.contacts else { return };
+        let (bodies, colliders, found) = (context.bodies, context.colliders, manifold.manifold);
+        let pair = [context.collider1, context.collider2].map(|handle| &colliders[handle]);
+        let mut is_first = pair[0].active_hooks().contains(ActiveHooks::MODIFY_SOLVER_CONTACTS);
+        if pair.iter().any(|collider| Traits::OF_CONTACTS.on(collider)) {
+            self.apply_surfaces(bodies, pair, manifold);
+            match pair.map(|collider| collider.parent().is_some_and(|body| bodies[body].is_dynamic())) {
+                [true, true] => return,
+                [first_moves, _] => is_first = !first_moves,
+            }
+        }
         if manifold.solver_contacts.is_empty() {
             return;
         }
-        let (bodies, colliders, found) = (context.bodies, context.colliders, manifold.manifold);
-        let is_first = colliders[context.collider1].active_hooks().contains(ActiveHooks::MODIFY_SOLVER_CONTACTS);
         let (ground, mover, normal) = match is_first {
             true => (context.collider1, context.collider2, found.local_n1),
             false => (context.collider2, context.collider1, found.local_n2),

@@ -14,6 +14,7 @@ mod recycling;
 mod retrace;
 mod rotor;
 mod scenery;
+mod surface;
 mod track;
 mod weightless;
 
@@ -29,6 +30,7 @@ pub(crate) use self::recycling::callbacks_for;
 pub(crate) use self::retrace::{FineContact, Path, StepContext};
 use self::scenery::Scenery;
 pub(crate) use self::scenery::swept_bounds;
+pub(crate) use self::surface::{Surface, Traits};
 use self::track::Tracks;
 pub(crate) use self::weightless::place_weightless;
 use crate::EntityId;
@@ -56,6 +58,8 @@ pub(crate) struct Engine {
     pub assemblies: Vec<Assembly>,
     pub assemblies_stale: bool,
     pub scenery: Scenery,
+    /// How many colliders have any of [`Traits::OF_STEPS`].
+    pub lively_surfaces: u32,
     pub tracks: Tracks,
     /// The bodies whose last step was taken again from its start, so that rapier's impulses on them are void. Sorted.
     pub retraced: Vec<EntityId>,
@@ -90,6 +94,7 @@ impl Engine {
             assemblies: Vec::new(),
             assemblies_stale: false,
             scenery: Scenery::default(),
+            lively_surfaces: 0,
             tracks: Tracks::default(),
             retraced: Vec::new(),
             fine_contacts: Vec::new(),

@@ -6,6 +6,7 @@ use rapier3d::prelude::*;
 use super::contact_filter::ContactFilter;
 use super::{Engine, IgnoredPairs};
 use crate::Result;
+use crate::entity::Entities;
 use crate::math::to_glam;
 
 /// What steps an [`Engine`]. It holds only caches, and is made anew whenever the engine is replaced.
@@ -25,6 +26,7 @@ pub(crate) struct StepSettings<'a> {
     /// From 1.
     pub number: u64,
     pub ignored: &'a IgnoredPairs,
+    pub entities: &'a Entities,
     /// A kinematic body moves in it.
     pub has_driven_bodies: bool,
 }
@@ -57,7 +59,8 @@ impl Pipeline {
         let Self { physics, ccd, multibodies, soft_bodies, threads } = self;
         let Engine { islands, broad_phase, narrow_phase, bodies, colliders, joints, scenery, .. } = engine;
         let parameters = parameters(settings.meta);
-        let filter = ContactFilter { ignored: settings.ignored, scenery };
+        let filter =
+            ContactFilter { ignored: settings.ignored, entities: settings.entities, scenery, dt: parameters.dt };
         let gravity = to_glam(settings.meta.gravity);
         threads.run(|| {
             physics.step(

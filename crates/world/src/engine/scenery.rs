@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::collide::{DPose3, DVec3, Region, Seam, Solid, widen};
-use super::{ColliderKey, Engine};
+use super::{ColliderKey, Engine, Traits};
 use super::{IgnoredPairs, Moment, body_pose};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -119,6 +119,7 @@ impl Scenery {
         let (region, mut neighbours) = (about(pose * point), SmallVec::<[_; 4]>::new());
         for (other, handle) in self.near(&region, meeting.colliders) {
             if handle != meeting.ground
+                && !Traits::ONE_WAY.on(other)
                 && (other.parent() == ground.parent() || (is_static(other) && is_static(ground)))
                 && other.collision_groups().test(mover.collision_groups())
                 && owners(other).is_some_and(|owners| !meeting.ignored.contains(&owners))

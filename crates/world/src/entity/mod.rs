@@ -7,8 +7,8 @@ mod saved;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use lunge_scene::{EntityDesc, Problem, Reference, Target, did_you_mean};
-use rapier3d::prelude::ColliderHandle;
+use lunge_scene::{ColliderDesc, EntityDesc, Problem, Reference, Target, did_you_mean};
+use rapier3d::prelude::{ColliderHandle, SharedShape};
 use smallvec::SmallVec;
 
 pub(crate) use self::layers::Layers;
@@ -27,7 +27,12 @@ pub(crate) struct EntityRecord {
     pub alive: bool,
     /// Relative to the parent. Unused while it owns a body, which holds the pose; once dead, its last world pose.
     pub local: Pose,
+    /// It and all above it are enabled.
+    pub is_active: bool,
+    /// Empty unless it is active.
     pub colliders: SmallVec<[ColliderHandle; 2]>,
+    /// Its colliders' shapes, while rapier does not hold them.
+    pub parked: Option<Arc<[SharedShape]>>,
 }
 
 /// Every living entity, and those that were destroyed too lately to be forgotten.
@@ -59,6 +64,43 @@ impl Entities {
         self.living_record(id).is_some()
     }
 
+    #[inline]
+    pub fn is_active(&self, id: EntityId) -> bool {
+        self.living_record(id).is_some_and(|record| record.is_active)
+    }
+
+    pub fn collider(&self, part: EntityId, index: u32) -> Option<&ColliderDesc> {
+        self.get(part)?.desc.colliders.get(index as usize)
+    }
+
+    /// An entity and all above it, upwards.
+    pub fn lineage(&self, id: EntityId) -> impl Iterator<Item = EntityId> {
+        std::iter::successors(Some(id), |&id| self.get(id)?.parent)
+    }
+
+    /// The owner of the body that an entity so described has under `parent`, and whether it is active there.
+    pub fn standing(&self, id: EntityId, desc: &EntityDesc, parent: Option<EntityId>) -> (Option<EntityId>, bool) {
+        let above = parent.map(|parent| &self[parent]);
+        let carrier = above.and_then(|above| above.body).filter(|&owner| self[owner].desc.rigidbody.is_some());
+        let owns_body = desc.rigidbody.is_some() || (carrier.is_none() && !desc.colliders.is_empty());
+        (if owns_body { Some(id) } else { carrier }, !desc.disabled && above.is_none_or(|above| above.is_active))
+    }
+
+    /// Gives an entity another description and parent, and returns the description that it had.
+    pub fn refile(&mut self, id: EntityId, desc: Arc<EntityDesc>, parent: Option<EntityId>) -> Arc<EntityDesc> {
+        let record = &mut self.records[id];
+        let moves = (parent, &desc.name, &desc.tags) != (record.parent, &record.desc.name, &record.desc.tags);
+        if moves {
+            self.lookup.remove(id, record);
+        }
+        record.parent = parent;
+        let before = std::mem::replace(&mut record.desc, desc);
+        if moves {
+            self.lookup.insert(id, record);
+        }
+        before
+    }
+
     /// The record of an entity that a caller may change.
     pub fn living(&self, id: EntityId) -> Result<&EntityRecord> {
         let gone =
@@ -71,11 +113,21 @@ impl Entities {
         self.records.iter().filter(|(_, record)| record.alive)
     }
 
-    /// Gives a record the next id.
-    pub fn create(&mut self, record: impl FnOnce(EntityId) -> EntityRecord) -> EntityId {
+    /// Files a new entity under the next id.
+    pub fn create(&mut self, desc: &Arc<EntityDesc>, parent: Option<EntityId>) -> EntityId {
         self.last_id += 1;
         let id = EntityId::from_raw(self.last_id);
-        let record = record(id);
+        let (body, is_active) = self.standing(id, desc, parent);
+        let record = EntityRecord {
+            desc: desc.clone(),
+            parent,
+            body,
+            alive: true,
+            local: crate::math::pose_from(desc.position, desc.rotation),
+            is_active,
+            colliders: SmallVec::new(),
+            parked: None,
+        };
         self.lookup.insert(id, &record);
         self.records.insert(id, record);
         self.living += 1;
@@ -99,6 +151,7 @@ impl Entities {
         self.lookup.remove(id, record);
         record.alive = false;
         record.local = last_pose;
+        record.parked = None;
         self.recently_destroyed.push((id, step));
         self.destroyed.push(id);
         self.living -= 1;
@@ -129,6 +182,23 @@ impl Entities {
         found
     }
 
+    /// An owner, and the entities that weigh on its body: its riders, but for those that are disabled on it.
+    pub fn riders(&self, owner: EntityId) -> SmallVec<[EntityId; 4]> {
+        let (mut found, mut waiting) = (SmallVec::new(), SmallVec::<[_; 4]>::from_slice(&[owner]));
+        while let Some(id) = waiting.pop() {
+            found.push(id);
+            waiting.extend(
+                self.children(id).rev().filter(|&child| self[child].body == Some(owner) && !self[child].desc.disabled),
+            );
+        }
+        found
+    }
+
+    /// How many levels an entity and all below it have.
+    pub fn height(&self, root: EntityId) -> usize {
+        1 + self.children(root).map(|child| self.height(child)).max().unwrap_or(0)
+    }
+
     /// A part with no name shows as `#id`.
     pub fn path_of(&self, id: EntityId) -> String {
         let Some(record) = self.get(id) else { return id.to_string() };
@@ -143,24 +213,33 @@ impl Entities {
         self.lookup.tagged(tag).filter(move |&id| self[id].desc.tags.iter().any(|own| own == tag))
     }
 
-    /// The entity at a path of names below `parent`, or from the top. Of several, the oldest.
+    /// The entity at a path of names below `parent`, or from the top. Of several, the oldest. `..` goes up.
     pub fn find_under(&self, parent: Option<EntityId>, path: &str) -> Option<EntityId> {
         let child = |parent: Option<EntityId>, name: &str| {
             let named = self.lookup.named(parent, name).find(|&id| self[id].desc.name == name);
             let numbered = || name.strip_prefix('#')?.parse().ok().map(EntityId::from_raw);
-            named.or_else(|| numbered().filter(|&id| self.is_alive(id) && self[id].parent == parent))
+            let relative = || match name {
+                "." => parent,
+                ".." => self.get(parent?)?.parent.filter(|&above| self.is_alive(above)),
+                _ => None,
+            };
+            named.or_else(|| numbered().filter(|&id| self.is_alive(id) && self[id].parent == parent)).or_else(relative)
         };
         path.split('/').try_fold(parent, |parent, name| child(parent, name).map(Some)).flatten()
     }
 
     /// What a description on `from` means: looked up among children, then siblings, then outwards.
     pub fn resolve(&self, from: EntityId, reference: &Reference) -> Result<EntityId, Problem> {
+        self.resolve_from(Some(from), reference)
+    }
+
+    pub fn resolve_from(&self, from: Option<EntityId>, reference: &Reference) -> Result<EntityId, Problem> {
         let refuse = |message: String| reference.place.problem(message).with_code(ErrorCode::Range);
         let path = match &reference.target {
             Target::Id(id) => return self.living(*id).map(|_| *id).map_err(|error| refuse(error.message().into())),
             Target::Path(path) => path,
         };
-        let scopes = std::iter::successors(Some(Some(from)), |scope| scope.map(|id| self[id].parent));
+        let scopes = std::iter::successors(Some(from), |scope| scope.map(|id| self[id].parent));
         scopes.into_iter().find_map(|scope| self.find_under(scope, path)).ok_or_else(|| {
             let paths: Vec<_> = self.all_living().take(2000).map(|(id, _)| self.path_of(id)).collect();
             let nested = paths.iter().find(|known| known.ends_with(&format!("/{path}"))).map(String::as_str);

@@ -17,7 +17,7 @@ stored! {
         alive: bool,
         local: StoredPose,
     }
-    rebuilt { colliders: Default::default() }
+    rebuilt { is_active: true, colliders: Default::default(), parked: None }
 }
 
 impl Entities {
@@ -25,9 +25,9 @@ impl Entities {
     pub fn after_loading(&mut self, limits: &Limits) -> Validity {
         require(self.living == self.all_living().count(), "the count of entities")?;
         for (id, record) in self.records.iter() {
-            let above = std::iter::successors(record.parent, |&above| self.get(above)?.parent);
-            let shallow = above.take(limits.nesting).count() < limits.nesting;
-            require(id.raw() <= self.last_id && record.parent < Some(id) && shallow, "an entity's id or parent")?;
+            // What is dead keeps its depth below a parent that may since have been moved down.
+            let deepest = if record.alive { limits.nesting } else { 2 * limits.nesting };
+            require(id.raw() <= self.last_id && self.lineage(id).nth(deepest).is_none(), "an entity's id or parent")?;
             let substeps = record.desc.joint.as_ref().and_then(|joint| joint.substeps);
             require(substeps.is_none_or(|substeps| substeps <= limits.substeps), "a joint's substeps")?;
             record.desc.implausible_part().map_or(Ok(()), Err)?;
@@ -36,6 +36,10 @@ impl Entities {
                 require(is_pose(record.local), "an entity's pose")?;
                 self.lookup.insert(id, record);
             }
+        }
+        for id in self.records.ids() {
+            let is_active = self.lineage(id).all(|above| self.get(above).is_none_or(|record| !record.desc.disabled));
+            self[id].is_active = is_active;
         }
         require(self.recently_destroyed.iter().all(|&(id, _)| !self.is_alive(id)), "a dead entity")
     }

@@ -9,6 +9,9 @@ mod hold;
 mod joint;
 mod wheel;
 
+use std::collections::BTreeMap;
+
+use lunge_scene::{EntityDesc, Problem};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +20,7 @@ pub use self::character::Character;
 pub use self::hold::{Hold, HoldId, HoldTarget};
 pub use self::joint::Joint;
 pub use self::wheel::{Vehicle, Wheel};
-use crate::core::{Core, Problems, State};
+use crate::core::{Change, Core, Problems, State};
 use crate::draw::DebugLine;
 use crate::math::Pose;
 use crate::stored::Validity;
@@ -36,6 +39,15 @@ pub(crate) trait Mechanism: Clone + Default {
 
     /// Drops all that needs an entity, which is about to be destroyed.
     fn remove(&mut self, core: &mut Core, id: EntityId);
+
+    /// Brings an entity's description up to what its handles have changed. For a copy, it also leaves out what is gone.
+    fn describe(&self, core: &Core, id: EntityId, desc: &mut EntityDesc, is_copy: bool);
+
+    /// Refuses a change that would leave one of them impossible. The records are already as they would be.
+    fn check(&self, core: &Core, change: &Change) -> Result<(), Problem>;
+
+    /// Follows a change that the core has made. Those of disabled entities are put aside, where a step does not meet them.
+    fn follow(&mut self, core: &mut Core, change: &Change);
 
     /// Follows an entity that has jumped by `shift`, in the world.
     fn carry(&mut self, _id: EntityId, _shift: Pose) {}
@@ -60,6 +72,11 @@ pub(crate) trait Mechanism: Clone + Default {
 
     /// Rebuilds what a save leaves out. With `is_exact`, the engine is the one that was saved.
     fn after_loading(&mut self, core: &mut Core, is_exact: bool);
+}
+
+/// Files an entity's mechanism with the first or the second, as the entity is active or not.
+fn file<T>(core: &Core, [active, waiting]: [&mut BTreeMap<EntityId, T>; 2], id: EntityId, state: T) {
+    if core.state.entities.is_active(id) { active } else { waiting }.insert(id, state);
 }
 
 /// Takes the named fields of one entity's hash.
@@ -126,6 +143,21 @@ macro_rules! mechanisms {
 
             pub fn remove(&mut self, core: &mut Core, id: EntityId) {
                 $(self.$field.remove(core, id);)+
+            }
+
+            pub fn describe(&self, core: &Core, id: EntityId, is_copy: bool) -> EntityDesc {
+                let mut desc = EntityDesc::clone(&core.state.entities[id].desc);
+                $(self.$field.describe(core, id, &mut desc, is_copy);)+
+                desc
+            }
+
+            pub fn check(&self, core: &Core, change: &Change) -> Result<(), Problem> {
+                $(self.$field.check(core, change)?;)+
+                Ok(())
+            }
+
+            pub fn follow(&mut self, core: &mut Core, change: &Change) {
+                $(self.$field.follow(core, change);)+
             }
 
             pub fn carry(&mut self, id: EntityId, shift: Pose) {

@@ -18,7 +18,7 @@ use crate::touch::{Listeners, SavedListeners};
 use crate::{EntityId, Error, ErrorCode, Result, Stored};
 
 /// Raise it when [`Engine`], or what the world keeps in rapier's structures, changes.
-const ENGINE_LAYOUT: u32 = 3;
+const ENGINE_LAYOUT: u32 = 4;
 
 /// Its shapes and trees are in the cache too. It does not tell its version, so the manifest pins it.
 const PARRY_VERSION: &str = "0.31.1";
@@ -105,10 +105,10 @@ impl WorldSnapshot {
     /// Reads that back, with rapier's exact state if `cache` holds it. Says whether it did.
     pub fn from_saved(saved: SavedWorld, cache: Option<&[u8]>, limits: &Limits) -> Result<(Self, bool)> {
         let SavedWorld { state: SavedState { core, listeners, mechanisms }, motions, geometries } = saved;
-        let (mut state, listeners, mut mechanisms) = (core.restore(), listeners.restore(), mechanisms.restore());
+        let (mut state, mut listeners, mut mechanisms) = (core.restore(), listeners.restore(), mechanisms.restore());
         fill_geometries(&mut state, &geometries)?;
         state.after_loading(&motions, limits).map_err(damaged)?;
-        listeners.validate(&state.entities).map_err(damaged)?;
+        listeners.after_loading(&state.entities).map_err(damaged)?;
         mechanisms.validate(&state).map_err(damaged)?;
 
         let mut core = Core::new(state, Pipeline::default(), limits.clone());
@@ -117,6 +117,7 @@ impl WorldSnapshot {
         if !is_exact {
             core.rebuild(&motions).map_err(damaged)?;
         }
+        core.park_shapes().map_err(damaged)?;
         mechanisms.after_loading(&mut core, is_exact);
         Ok((Self { state: core.state, engine: core.engine, mechanisms, listeners }, is_exact))
     }
@@ -167,6 +168,9 @@ pub(crate) fn hash_entity(
         fields.add("angularVelocity", spin.to_array());
         fields.add("pending forces", [&body.pushes, &body.local_pushes].map(SavedWrench::store));
         fields.add("sleeping", core.is_awake(id));
+    }
+    if core.state.entities[id].desc.disabled {
+        fields.add("enabled", false);
     }
     mechanisms.hash(core, id, &mut fields);
 }

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::EntityId;
 use crate::engine::{ColliderKey, Engine, Moment};
-use crate::entity::Layers;
+use crate::entity::{Entities, Layers};
 use crate::math::Pose;
 
 /// The colliders in `Engine::moved`.
@@ -40,6 +40,7 @@ impl FreshTree {
 #[derive(Clone, Copy)]
 pub(crate) struct Search<'w> {
     pub engine: &'w Engine,
+    pub entities: &'w Entities,
     pub layers: &'w Layers,
     pub fresh: &'w RefCell<FreshTree>,
     /// In budget units.

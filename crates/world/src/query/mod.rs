@@ -7,15 +7,15 @@ use std::cell::Cell;
 
 use lunge_scene::ColliderDesc;
 use rapier3d::parry::bounding_volume::Aabb;
-use rapier3d::parry::query::{Ray, RayCast};
-use rapier3d::prelude::{Shape, SharedShape};
+use rapier3d::parry::query::{PointQueryWithLocation, Ray, RayCast};
+use rapier3d::prelude::{Collider, Shape, SharedShape};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use candidates::{Candidate, Filter, FreshTree, Search};
 pub(crate) use saved::SavedHit;
 
-use crate::engine::collide::{self, DVec3, Solid, Tolerance, cast, gap_between, widen};
-use crate::engine::{ColliderKey, Moment};
+use crate::engine::collide::{self, DVec3, Gap, RayHit, Solid, Tolerance, cast, gap_between, widen};
+use crate::engine::{ColliderKey, Moment, Surface};
 use crate::math::{self, Pose, Vector, from_glam};
 use crate::{EntityId, Error, Result, Vec3};
 
@@ -36,6 +36,12 @@ pub struct Hit {
     pub normal: Vec3,
     /// How far the ray or shape travelled, in metres.
     pub distance: f32,
+    /// Which of `part`'s colliders, from 0. [`Entity::collider_name`](crate::Entity::collider_name) takes it.
+    #[serde(default)]
+    pub collider: u32,
+    /// On a mesh: which of its triangles, from 0.
+    #[serde(default)]
+    pub triangle: Option<u32>,
 }
 
 /// What a query sees. By default: every solid collider.
@@ -75,13 +81,11 @@ impl QueryShape {
 
     #[doc(hidden)]
     pub fn from_collider(desc: &ColliderDesc) -> Result<Self> {
-        let shape = crate::body::shapes::build(&desc.shape).map_err(Error::range)?;
-        if !shape.is_convex() {
-            return Err(Error::range(format!(
-                "a query's shape must be convex, and a {} is not; use a hull",
-                desc.shape.name()
-            )));
+        if !desc.shape.is_convex() {
+            let name = desc.shape.name();
+            return Err(Error::range(format!("a query's shape must be convex, and a {name} is not; use a hull")));
         }
+        let shape = crate::body::shapes::build(desc).map_err(Error::range)?;
         Ok(Self { shape, offset: math::pose_from(desc.position, desc.rotation) })
     }
 
@@ -110,29 +114,54 @@ fn ray(origin: Vec3, direction: Vec3, max_distance: f32) -> Result<(Ray, f32)> {
 
 /// A convex shape that contains the origin answers zero, and is skipped.
 #[inline(always)]
-fn ray_distance(candidate: &Candidate, ray: &Ray, reach: f32) -> Option<(f32, Option<Vector>)> {
-    collide::cast_ray(candidate.collider.shape(), &candidate.pose, ray, reach).filter(|&(distance, _)| distance > 0.0)
-}
-
-fn ray_hit(candidate: &Candidate, ray: &Ray, (distance, normal): (f32, Option<Vector>)) -> Hit {
-    let (shape, beyond) = (candidate.collider.shape(), distance * 1.001 + 1e-3);
-    let normal = normal.or_else(|| Some(shape.cast_ray_and_get_normal(&candidate.pose, ray, beyond, true)?.normal));
-    let normal = normal.and_then(Vector::try_normalize).unwrap_or(-ray.dir);
-    hit(candidate.key, ray.point_at(distance), if normal.dot(ray.dir) > 0.0 { -normal } else { normal }, distance)
-}
-
-impl Candidate<'_> {
-    /// Where a unit ray meets it within `reach`.
-    pub fn ray_hit(&self, ray: &Ray, reach: f32) -> Option<(ColliderKey, Hit)> {
-        ray_distance(self, ray, reach).map(|found| (self.key, ray_hit(self, ray, found)))
-    }
-}
-
-fn hit(key: ColliderKey, point: Vector, normal: Vector, distance: f32) -> Hit {
-    Hit { entity: key.owner, part: key.part, point: from_glam(point), normal: from_glam(normal), distance }
+fn ray_distance(candidate: &Candidate, ray: &Ray, reach: f32) -> Option<RayHit> {
+    collide::cast_ray(candidate.collider.shape(), &candidate.pose, ray, reach).filter(|found| found.distance > 0.0)
 }
 
 impl<'w> Search<'w> {
+    /// Where a unit ray meets a collider within `reach`.
+    pub fn ray_against(&self, candidate: &Candidate, ray: &Ray, reach: f32) -> Option<Hit> {
+        ray_distance(candidate, ray, reach).map(|found| self.ray_hit(candidate, ray, found))
+    }
+
+    fn ray_hit(&self, candidate: &Candidate, ray: &Ray, RayHit { distance, normal, triangle }: RayHit) -> Hit {
+        let (shape, beyond) = (candidate.collider.shape(), distance * 1.001 + 1e-3);
+        let normal = normal.or_else(|| Some(shape.cast_ray_and_get_normal(&candidate.pose, ray, beyond, true)?.normal));
+        let normal = normal.and_then(Vector::try_normalize).unwrap_or(-ray.dir);
+        let normal = if normal.dot(ray.dir) > 0.0 { -normal } else { normal };
+        self.hit(candidate, [ray.point_at(distance), normal], distance, Some(triangle))
+    }
+
+    /// A hit at a point, with a normal. On a mesh, the triangle is looked for unless it is given.
+    pub fn hit(
+        &self,
+        candidate: &Candidate,
+        [point, normal]: [Vector; 2],
+        distance: f32,
+        triangle: Option<u32>,
+    ) -> Hit {
+        let ColliderKey { owner, part, index } = candidate.key;
+        let triangle = candidate.collider.shape().as_trimesh().and_then(|mesh| {
+            let nearest = || mesh.project_point_and_get_location(&candidate.pose, point, false).1.0;
+            Some(
+                self.entities
+                    .collider(part, index)?
+                    .shape
+                    .geometry()?
+                    .index_with_area(triangle.unwrap_or_else(nearest)),
+            )
+        });
+        Hit {
+            entity: owner,
+            part,
+            point: from_glam(point),
+            normal: from_glam(normal),
+            distance,
+            collider: index,
+            triangle,
+        }
+    }
+
     pub fn raycast(
         &self,
         origin: Vec3,
@@ -141,7 +170,7 @@ impl<'w> Search<'w> {
         filter: &QueryFilter,
     ) -> Result<Option<Hit>> {
         let (ray, reach) = ray(origin, direction, max_distance)?;
-        Ok(self.cast_ray(&ray, reach, &self.filter_for(filter)).map(|(hit, _)| hit))
+        Ok(self.cast_ray(&ray, reach, &self.filter_for(filter), |_| true).map(|(hit, _)| hit))
     }
 
     #[inline(always)]
@@ -155,7 +184,7 @@ impl<'w> Search<'w> {
         let (ray, reach) = ray(origin, direction, max_distance)?;
         let nearest = Cell::new(f32::MAX);
         self.along_ray(&ray, reach, &self.filter_for(filter), |candidate| {
-            let (distance, _) = ray_distance(&candidate, &ray, reach)?;
+            let distance = ray_distance(&candidate, &ray, reach)?.distance;
             nearest.set(nearest.get().min(distance));
             Some(distance)
         });
@@ -174,7 +203,7 @@ impl<'w> Search<'w> {
         self.each_candidate(
             &self.filter_for(filter),
             |bounds| bounds.intersects_local_ray(&ray, reach),
-            |candidate| hits.extend(candidate.ray_hit(&ray, reach)),
+            |candidate| hits.extend(self.ray_against(&candidate, &ray, reach).map(|hit| (candidate.key, hit))),
         );
         hits.sort_by(|a, b| a.1.distance.total_cmp(&b.1.distance).then(a.0.cmp(&b.0)));
         Ok(hits.into_iter().map(|(_, hit)| hit).collect())
@@ -195,8 +224,8 @@ impl<'w> Search<'w> {
         let reaches =
             |node: Aabb| node.add_half_extents(bounds.half_extents()).intersects_local_ray(&center_ray, reach);
         let (own, start) = (Solid::of(&*shape.shape), widen(&start));
-        let mut nearest: Option<(ColliderKey, Hit)> = None;
-        self.each_candidate(&self.filter_for(filter), reaches, |Candidate { collider, key, pose }| {
+        let mut nearest: Option<(f32, Candidate, Gap)> = None;
+        self.each_candidate(&self.filter_for(filter), reaches, |candidate @ Candidate { collider, key, pose }| {
             self.add_work(16);
             let (other, other_pose) = (Solid::of(collider.shape()), widen(&pose));
             // No further than it can be, which keeps shares of the travel precise.
@@ -206,45 +235,72 @@ impl<'w> Search<'w> {
                 return;
             };
             let distance = (share * reach) as f32;
-            let is_nearer = nearest.is_none_or(|(best_key, best)| (distance, key) < (best.distance, best_key));
+            let is_nearer = nearest.is_none_or(|(least, best, _)| (distance, key) < (least, best.key));
             if is_nearer && !(collider.shape().is_convex() && collider.shape().contains_point(&pose, ray.origin)) {
-                nearest = Some((key, hit(key, gap.point.as_vec3(), gap.normal.as_vec3(), distance)));
+                nearest = Some((distance, candidate, gap));
             }
         });
-        Ok(nearest.map(|(_, hit)| hit))
+        Ok(nearest.map(|(distance, found, gap)| {
+            self.hit(&found, [gap.point.as_vec3(), gap.normal.as_vec3()], distance, None)
+        }))
     }
 
     pub fn overlap(&self, shape: &QueryShape, position: Vec3, filter: &QueryFilter) -> Result<Vec<EntityId>> {
         let pose = shape.at(math::place(position, "position")?);
         let mut owners = Vec::new();
-        self.each_overlap(&*shape.shape, &pose, &self.filter_for(filter), |candidate| owners.push(candidate.key.owner));
+        self.each_overlap(
+            &*shape.shape,
+            &pose,
+            &self.filter_for(filter),
+            |_| true,
+            |candidate| owners.push(candidate.key.owner),
+        );
         owners.sort_unstable();
         owners.dedup();
         Ok(owners)
     }
 
-    pub fn each_overlap(&self, shape: &dyn Shape, pose: &Pose, filter: &Filter, mut visit: impl FnMut(Candidate)) {
+    pub fn each_overlap(
+        &self,
+        shape: &dyn Shape,
+        pose: &Pose,
+        filter: &Filter,
+        accepts: impl Fn(&Collider) -> bool,
+        mut visit: impl FnMut(Candidate),
+    ) {
         self.each_near(shape.compute_aabb(pose), filter, |candidate| {
             self.add_work(4);
-            if gap_between(candidate.collider.shape(), &candidate.pose, shape, pose, 0.0).is_some() {
+            if accepts(candidate.collider)
+                && gap_between(candidate.collider.shape(), &candidate.pose, shape, pose, 0.0).is_some()
+            {
                 visit(candidate);
             }
         });
     }
 
-    /// The nearest hit, and the friction of what it met.
-    pub fn cast_ray(&self, ray: &Ray, reach: f32, filter: &Filter) -> Option<(Hit, f32)> {
-        let nearest: Cell<Option<(f32, Option<Vector>, Candidate)>> = Cell::new(None);
+    /// The nearest hit on a collider that it `accepts`, and that collider.
+    pub fn cast_ray(
+        &self,
+        ray: &Ray,
+        reach: f32,
+        filter: &Filter,
+        accepts: impl Fn(&Candidate) -> bool,
+    ) -> Option<(Hit, Candidate<'w>)> {
+        let nearest: Cell<Option<(RayHit, Candidate)>> = Cell::new(None);
         self.along_ray(ray, reach, filter, |candidate| {
-            let (distance, normal) = ray_distance(&candidate, ray, reach)?;
+            let found = ray_distance(&candidate, ray, reach).filter(|_| accepts(&candidate))?;
             // Ties go to the oldest entity, so the shape of the trees never shows.
-            if nearest.get().is_none_or(|(best, _, other)| (distance, candidate.key) < (best, other.key)) {
-                nearest.set(Some((distance, normal, candidate)));
+            if nearest.get().is_none_or(|(best, other)| (found.distance, candidate.key) < (best.distance, other.key)) {
+                nearest.set(Some((found, candidate)));
             }
-            Some(distance)
+            Some(found.distance)
         });
-        let (distance, normal, candidate) = nearest.get()?;
-        Some((ray_hit(&candidate, ray, (distance, normal)), candidate.collider.friction()))
+        let (found, candidate) = nearest.get()?;
+        Some((self.ray_hit(&candidate, ray, found), candidate))
+    }
+
+    pub fn surface(&self, candidate: &Candidate) -> Surface<'w> {
+        Surface::of(self.entities, candidate.collider, candidate.pose.rotation)
     }
 
     #[inline(always)]

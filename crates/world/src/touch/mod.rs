@@ -7,15 +7,22 @@
 mod passage;
 mod probe;
 mod saved;
+mod trigger;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub(crate) use self::probe::Probe;
 use self::probe::{PARTED, Proximity, Source, TOUCHING};
 pub(crate) use self::saved::SavedListeners;
-use crate::core::Core;
+pub use self::trigger::Overlap;
+use self::trigger::Visit;
+use crate::core::{Change, Core};
 use crate::engine::Path;
 use crate::{EntityId, Vec3};
+
+/// In m/s: a closing speed over this is a blow.
+const BLOW: f32 = 0.5;
 
 /// A touch between two bodies, as one of them feels it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +40,8 @@ pub struct Contact {
     pub impulse: f32,
     /// The closing speed in m/s; in an event, from before the hit.
     pub speed: f32,
+    /// Which of `part`'s colliders, from 0. [`Entity::collider_name`](crate::Entity::collider_name) takes it.
+    pub collider: u32,
 }
 
 /// What began or ended.
@@ -47,15 +56,19 @@ pub enum Touch {
     TriggerEnter(EntityId),
     /// They no longer overlap.
     TriggerExit(EntityId),
+    /// A blow of over 0.5 m/s, also from a body that it already touched.
+    Hit(Contact),
 }
 
 /// A touch, and the entity that heard of it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct TouchEvent {
     /// The listener.
     pub entity: EntityId,
     /// What it heard.
     pub touch: Touch,
+    /// For a trigger: its colliders, and the name that the listener's had as it began.
+    pub overlap: Option<(Overlap, Option<Arc<str>>)>,
 }
 
 /// Which events an entity wants.
@@ -65,34 +78,96 @@ pub struct Listening {
     pub contacts: bool,
     /// Solid against sensor.
     pub triggers: bool,
+    /// Blows.
+    pub hits: bool,
 }
 
 #[derive(Clone, Default)]
 struct Listener {
     hears: Listening,
-    /// The owners of the bodies that it touches, and of those that it overlaps; sorted.
+    /// The owners of the bodies that it touches, sorted.
     touching: Vec<EntityId>,
-    overlapping: Vec<EntityId>,
+    /// Those whose blow the last step did not finish.
+    struck: Vec<EntityId>,
+    /// Sorted.
+    visits: Vec<Visit>,
+}
+
+impl Listener {
+    fn poll_contacts(
+        &mut self,
+        probe: Probe,
+        entity: EntityId,
+        near: &mut Vec<Proximity>,
+        events: &mut Vec<TouchEvent>,
+    ) {
+        probe.find_near(entity, near);
+        let was_touching = |near: &Proximity| self.touching.binary_search(&near.contact.other).is_ok();
+        near.retain(|near| match was_touching(near) {
+            true => near.contact.impulse > 0.0 || near.gap <= PARTED,
+            // A body that is still closing in is reported a step later, with the impulse that stops it.
+            false => {
+                near.contact.impulse > 0.0
+                    || (near.gap <= TOUCHING && (near.source != Source::Solver || near.contact.speed < 0.01))
+            }
+        });
+        let mut tell = |touch| events.push(TouchEvent { entity, touch, overlap: None });
+        if self.hears.contacts {
+            let has_parted = |other: &&EntityId| near.binary_search_by_key(*other, |near| near.contact.other).is_err();
+            for &other in self.touching.iter().filter(has_parted) {
+                tell(Touch::ContactExit(other));
+            }
+            for near in near.iter().filter(|near| !was_touching(near)) {
+                tell(Touch::ContactEnter(probe.as_hit(entity, near)));
+            }
+        }
+        let unfinished = std::mem::take(&mut self.struck);
+        for near in near.iter().filter(|near| self.hears.hits && near.blow > BLOW) {
+            if !unfinished.contains(&near.contact.other) {
+                tell(Touch::Hit(Contact { speed: near.blow, ..probe.as_hit(entity, near) }));
+            }
+            self.struck.extend(probe.is_still_closing(entity, near, BLOW).then_some(near.contact.other));
+        }
+        self.touching.clear();
+        self.touching.extend(near.iter().map(|near| near.contact.other));
+    }
 }
 
 /// The entities that want to hear of touches.
 #[derive(Clone, Default)]
 pub(crate) struct Listeners {
     all: BTreeMap<EntityId, Listener>,
+    /// Those that are not active. They hear what ended when they are again.
+    waiting: BTreeMap<EntityId, Listener>,
 }
 
 impl Listeners {
     pub fn set(&mut self, core: &Core, id: EntityId, hears: Listening) {
-        let has_body = core.state.entities.living_record(id).is_some_and(|record| record.body.is_some());
-        if has_body && hears != Listening::default() {
-            self.all.entry(id).or_default().hears = hears;
-        } else {
-            self.remove(id);
+        let known = self.take(id);
+        // One that has lost its body has yet to hear its touches end.
+        let can_touch = |record: &&crate::entity::EntityRecord| record.body.is_some() || known.is_some();
+        if let Some(record) =
+            core.state.entities.living_record(id).filter(can_touch).filter(|_| hears != Listening::default())
+        {
+            if record.is_active { &mut self.all } else { &mut self.waiting }
+                .insert(id, Listener { hears, ..known.unwrap_or_default() });
         }
     }
 
+    fn take(&mut self, id: EntityId) -> Option<Listener> {
+        self.all.remove(&id).or_else(|| self.waiting.remove(&id))
+    }
+
     pub fn remove(&mut self, id: EntityId) {
-        self.all.remove(&id);
+        self.take(id);
+    }
+
+    pub fn follow(&mut self, core: &Core, change: &Change) {
+        for was in change.shifted(core) {
+            if let Some(hears) = self.all.get(&was.id).or_else(|| self.waiting.get(&was.id)).map(|known| known.hears) {
+                self.set(core, was.id, hears);
+            }
+        }
     }
 
     pub fn hear_triggers(&self) -> bool {
@@ -101,47 +176,15 @@ impl Listeners {
 
     /// What began and ended in the last step: contacts, and then triggers.
     pub fn poll(&mut self, core: &Core, paths: Vec<Path>) -> Vec<TouchEvent> {
-        let (probe, mut events) = (Probe { core }, Vec::new());
-        let (mut near, mut now) = (Vec::new(), Vec::new());
-        for (&entity, listener) in self.all.iter_mut().filter(|(_, listener)| listener.hears.contacts) {
-            probe.find_near(entity, &mut near);
-            let was_touching = |near: &Proximity| listener.touching.binary_search(&near.contact.other).is_ok();
-            near.retain(|near| match was_touching(near) {
-                true => near.contact.impulse > 0.0 || near.gap <= PARTED,
-                // A body that is still closing in is reported a step later, with the impulse that stops it.
-                false => {
-                    near.contact.impulse > 0.0
-                        || (near.gap <= TOUCHING && (near.source != Source::Solver || near.contact.speed < 0.01))
-                }
-            });
-            now.clear();
-            now.extend(near.iter().map(|near| near.contact.other));
-            let parted = listener.touching.iter().filter(|other| now.binary_search(other).is_err());
-            events.extend(parted.map(|&other| TouchEvent { entity, touch: Touch::ContactExit(other) }));
-            let met = near.iter().filter(|near| !was_touching(near));
-            events
-                .extend(met.map(|near| TouchEvent { entity, touch: Touch::ContactEnter(probe.as_hit(entity, near)) }));
-            listener.touching.clone_from(&now);
+        let (probe, mut events, mut near) = (Probe { core }, Vec::new(), Vec::new());
+        for (&entity, listener) in
+            self.all.iter_mut().filter(|(_, listener)| listener.hears.contacts || listener.hears.hits)
+        {
+            listener.poll_contacts(probe, entity, &mut near, &mut events);
         }
-
-        let mut passed: Vec<_> = passage::find(core, paths)
-            .iter()
-            .flat_map(|&[a, b]| [(a.owner, b.owner), (a.part, b.owner), (b.owner, a.owner), (b.part, a.owner)])
-            .collect();
-        passed.sort_unstable();
+        let passed = trigger::by_listener(core, &passage::find(core, paths));
         for (&entity, listener) in self.all.iter_mut().filter(|(_, listener)| listener.hears.triggers) {
-            now.clear();
-            probe.find_overlapping(entity, &mut now);
-            // One that crossed within the step is inside for this tick, and leaves on the next.
-            let first = passed.partition_point(|pair| pair.0 < entity);
-            now.extend(passed[first..].iter().take_while(|pair| pair.0 == entity).map(|pair| pair.1));
-            now.sort_unstable();
-            now.dedup();
-            let left = listener.overlapping.iter().filter(|other| now.binary_search(other).is_err());
-            events.extend(left.map(|&other| TouchEvent { entity, touch: Touch::TriggerExit(other) }));
-            let entered = now.iter().filter(|other| listener.overlapping.binary_search(other).is_err());
-            events.extend(entered.map(|&other| TouchEvent { entity, touch: Touch::TriggerEnter(other) }));
-            listener.overlapping.clone_from(&now);
+            trigger::poll(probe, entity, &mut listener.visits, &passed, &mut events);
         }
         events
     }

@@ -3,10 +3,10 @@
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::prelude::RigidBodyHandle;
 
+use super::probe::{notice, trigger_filter};
 use crate::core::Core;
 use crate::engine::collide::{DPose3, Region, Solid, Tolerance, cast, nearest, widen};
 use crate::engine::{ColliderKey, Path};
-use crate::query::Filter;
 
 /// The sensors and solids that passed right through each other.
 pub(super) fn find(core: &Core, paths: Vec<Path>) -> Vec<[ColliderKey; 2]> {
@@ -25,9 +25,7 @@ fn find_along(core: &Core, handle: RigidBodyHandle, corners: &[DPose3], found: &
         let Some((key, in_body)) = ColliderKey::of(collider).zip(collider.position_wrt_parent().map(widen)) else {
             continue;
         };
-        let (own, solids, groups) =
-            (Solid::of(collider.shape()), collider.is_sensor(), Some(collider.collision_groups()));
-        let filter = Filter { own_body: Some(key.owner), solids, sensors: !solids, groups, ..Filter::SOLID };
+        let (own, filter) = (Solid::of(collider.shape()), trigger_filter(collider, key));
         for leg in corners.windows(2) {
             let [from, to] = [leg[0] * in_body, leg[1] * in_body];
             let region = Region::swept(own.bounds(&from), own.bounds(&to), 0.0);
@@ -37,7 +35,8 @@ fn find_along(core: &Core, handle: RigidBodyHandle, corners: &[DPose3], found: &
                 |bounds: Aabb| meets(&bounds),
                 |other| {
                     let (solid, pose) = (Solid::of(other.collider.shape()), widen(&other.pose));
-                    if cast(solid, &pose, own, &from, to.translation - from.translation, tolerance).is_some()
+                    if notice(collider, other.collider)
+                        && cast(solid, &pose, own, &from, to.translation - from.translation, tolerance).is_some()
                         && nearest(solid, &pose, own, &(corners[0] * in_body), 0.0).is_none()
                     {
                         found.push([key, other.key]);

@@ -8,7 +8,7 @@ use super::Contact;
 use crate::body::SKIN;
 use crate::core::Core;
 use crate::engine::collide::gap_between;
-use crate::engine::{ColliderKey, FineContact, Moment};
+use crate::engine::{ColliderKey, FineContact, Moment, Surface, Traits};
 use crate::math::{Pose, Vector, from_glam, to_glam};
 use crate::query::Filter;
 use crate::{BodyKind, EntityId};
@@ -24,6 +24,8 @@ pub(super) struct Proximity {
     /// In metres; negative when they overlap.
     pub gap: f32,
     pub source: Source,
+    /// In m/s: the fastest that a point which touches was closing before the step.
+    pub blow: f32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,6 +65,24 @@ impl Probe<'_> {
         near.iter().filter(touches).map(|near| near.contact).collect()
     }
 
+    /// How fast the second body was coming at the first, along a normal towards that, as the step began.
+    fn closing_before(&self, [own, other]: [EntityId; 2], point: Vector, normal: Vector) -> f32 {
+        let velocity = |id: EntityId| {
+            let ([velocity, spin], body) = (self.core.motion_before(id), &self.core.state.bodies[id]);
+            velocity + spin.cross(point - self.core.engine.bodies[body.handle].position() * body.mass_props.center)
+        };
+        (velocity(other) - velocity(own)).dot(normal).max(0.0)
+    }
+
+    /// Whether the next step will go on with the same blow.
+    pub(super) fn is_still_closing(&self, listener: EntityId, near: &Proximity, least: f32) -> bool {
+        let Contact { other, point, normal, .. } = near.contact;
+        let (own, point) = (self.core.state.entities[listener].body.unwrap_or(listener), to_glam(point));
+        let closing = (self.core.velocity_at(other, point) - self.core.velocity_at(own, point)).dot(to_glam(normal));
+        // A character's shove comes anew in every step.
+        closing > least || (near.source == Source::Fine && self.skin_between(own, other) > 0.0)
+    }
+
     /// The contact with the speed from before the step, and the whole impulse of the hit.
     pub(super) fn as_hit(&self, listener: EntityId, near: &Proximity) -> Contact {
         if near.source == Source::Fine {
@@ -70,12 +90,7 @@ impl Probe<'_> {
         }
         let Contact { other, point, normal, impulse, speed: still_closing, .. } = near.contact;
         let own = self.core.state.entities[listener].body.unwrap_or(listener);
-        let velocity = |id: EntityId| {
-            let ([velocity, spin], body) = (self.core.motion_before(id), &self.core.state.bodies[id]);
-            velocity
-                + spin.cross(to_glam(point) - self.core.engine.bodies[body.handle].position() * body.mass_props.center)
-        };
-        let speed = (velocity(other) - velocity(own)).dot(to_glam(normal)).max(0.0);
+        let speed = self.closing_before([own, other], to_glam(point), to_glam(normal));
         // A touch in the last substep leaves some of the stopping for the next step.
         let inverse_mass = |id: EntityId| {
             self.core.engine.bodies[self.core.state.bodies[id].handle]
@@ -117,6 +132,7 @@ impl Probe<'_> {
             if same {
                 first.contact.impulse += rest.contact.impulse;
                 first.gap = first.gap.min(rest.gap);
+                first.blow = first.blow.max(rest.blow);
             }
             same
         });
@@ -128,7 +144,7 @@ impl Probe<'_> {
         let (other, towards_own) =
             if pair.collider1 == own { (ColliderKey::of(second)?, -1.0) } else { (ColliderKey::of(first)?, 1.0) };
         let poses = [first, second].map(|collider| self.core.engine.collider_pose(collider, Moment::Actual));
-        let (mut gap, mut nearest) = (f32::MAX, None);
+        let (mut gap, mut nearest, mut blow) = (f32::MAX, None, 0.0_f32);
         let (mut impulse, mut weighted_point, mut weighted_normal) = (0.0, Vector::ZERO, Vector::ZERO);
         let stands = self.core.engine.stands(pair);
         let size = |collider: &Collider| collider.shape().compute_local_aabb().extents().length_squared();
@@ -150,6 +166,9 @@ impl Probe<'_> {
                     (gap, nearest) = (apart, Some((at, normal)));
                 }
                 let pressed = if stands { point.data.impulse.max(0.0) } else { 0.0 };
+                if pressed > 0.0 {
+                    blow = blow.max(self.closing_before([own_key.owner, other.owner], at, normal * towards_own));
+                }
                 impulse += pressed;
                 weighted_point += at * pressed;
                 weighted_normal += normal * pressed;
@@ -165,17 +184,26 @@ impl Probe<'_> {
             contact: self.contact(own_key, other, point, normal * towards_own, impulse),
             gap: gap - skin,
             source: if skin == 0.0 { Source::Solver } else { Source::Unsolved },
+            blow,
         })
     }
 
     fn fine_proximity(&self, own: &Collider, contact: &FineContact) -> Option<Proximity> {
         let FineContact { other, point, normal, impulse, speed, .. } = *contact;
-        let handle = *self.core.state.entities.living_record(other.part)?.colliders.get(other.index as usize)?;
+        let collider = self.core.collider_at(other)?;
         let (point, normal) = (from_glam(point), from_glam(normal));
         Some(Proximity {
-            contact: Contact { other: other.owner, part: other.part, point, normal, impulse, speed },
-            gap: self.gap_now(own, &self.core.engine.colliders[handle])
-                - self.skin_between(contact.own.owner, other.owner),
+            contact: Contact {
+                other: other.owner,
+                part: other.part,
+                collider: other.index,
+                point,
+                normal,
+                impulse,
+                speed,
+            },
+            blow: speed,
+            gap: self.gap_now(own, collider) - self.skin_between(contact.own.owner, other.owner),
             source: Source::Fine,
         })
     }
@@ -204,14 +232,25 @@ impl Probe<'_> {
             {
                 return;
             }
-            if let Some(near) = gap_between(other.collider.shape(), &other.pose, collider.shape(), &pose, reach) {
-                found.push(Proximity {
-                    contact: self.contact(key, other.key, near.point.as_vec3(), near.normal.as_vec3(), 0.0),
-                    gap: near.distance as f32 - self.skin_between(key.owner, other.key.owner),
-                    source: Source::Unsolved,
-                });
+            let Some(near) = gap_between(other.collider.shape(), &other.pose, collider.shape(), &pose, reach) else {
+                return;
+            };
+            let (normal, depth) = (near.normal.as_vec3(), -near.distance as f32);
+            let own_surface = Surface::of(&self.core.state.entities, collider, pose.rotation);
+            if self.core.search().surface(&other).stops(normal, depth) && own_surface.stops(-normal, depth) {
+                let contact = self.contact(key, other.key, near.point.as_vec3(), normal, 0.0);
+                let gap = -depth - self.skin_between(key.owner, other.key.owner);
+                // The step that ends in a touch is cut short, so the one before shows the speed.
+                let earlier = (self.earlier_drive(other.key.owner) - self.earlier_drive(key.owner)).dot(normal);
+                let blow = if gap <= TOUCHING { contact.speed.max(earlier) } else { 0.0 };
+                found.push(Proximity { contact, gap, source: Source::Unsolved, blow });
             }
         });
+    }
+
+    fn earlier_drive(&self, id: EntityId) -> Vector {
+        let driven = &self.core.scratch.earlier_driven;
+        driven.binary_search_by_key(&id, |(id, _)| *id).map_or(Vector::ZERO, |at| driven[at].1)
     }
 
     fn contact(&self, own: ColliderKey, other: ColliderKey, point: Vector, normal: Vector, impulse: f32) -> Contact {
@@ -220,6 +259,7 @@ impl Probe<'_> {
         Contact {
             other: other.owner,
             part: other.part,
+            collider: other.index,
             point: from_glam(point),
             normal: from_glam(normal),
             impulse,
@@ -227,19 +267,29 @@ impl Probe<'_> {
         }
     }
 
-    /// Adds the owners of solids in its sensors, and of sensors around its solids. Two static bodies do not count.
-    pub(super) fn find_overlapping(&self, id: EntityId, found: &mut Vec<EntityId>) {
+    /// Visits each of its colliders with each other that it sets off or is set off by. Two static bodies do not count.
+    pub(super) fn each_overlapping(&self, id: EntityId, mut visit: impl FnMut([ColliderKey; 2])) {
         let is_static = |id: EntityId| self.core.state.bodies[id].kind == BodyKind::Static;
         for (_, collider, key) in self.own_colliders(id) {
-            let (solids, groups) = (collider.is_sensor(), Some(collider.collision_groups()));
-            let filter = Filter { own_body: Some(key.owner), solids, sensors: !solids, groups, ..Filter::SOLID };
-            self.core.search().each_overlap(collider.shape(), collider.position(), &filter, |other| {
+            let (filter, notices) = (trigger_filter(collider, key), |other: &Collider| notice(collider, other));
+            self.core.search().each_overlap(collider.shape(), collider.position(), &filter, notices, |other| {
                 if !is_static(key.owner) || !is_static(other.key.owner) {
-                    found.push(other.key.owner);
+                    visit([key, other.key]);
                 }
             });
         }
     }
+}
+
+/// What a collider may make a trigger with, before [`notice`] has its say.
+pub(super) fn trigger_filter(collider: &Collider, key: ColliderKey) -> Filter<'static> {
+    let groups = Some(collider.collision_groups());
+    Filter { own_body: Some(key.owner), solids: collider.is_sensor(), sensors: true, groups, ..Filter::SOLID }
+}
+
+/// Two sensors notice each other only if one asks to.
+pub(super) fn notice(a: &Collider, b: &Collider) -> bool {
+    a.is_sensor() != b.is_sensor() || Traits::DETECTS_SENSORS.on(a) || Traits::DETECTS_SENSORS.on(b)
 }
 
 /// Where a contact point found before the step is now. On a ball it stays put while the ball rolls.

@@ -2,7 +2,8 @@
 
 use super::World;
 use crate::core::Core;
-use crate::draw::{self, Shape};
+use crate::draw::{self, Look, Shape};
+use crate::engine::collide::{Solid, widen};
 use crate::entity::EntityRecord;
 use crate::{BodyKind, EntityId, Quat, Result, Vec3, math};
 
@@ -55,6 +56,50 @@ impl<'a> Entity<'a> {
         self.record.desc.tags.iter().any(|own| own == tag)
     }
 
+    /// Its tags.
+    pub fn tags(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.record.desc.tags.iter().map(String::as_str)
+    }
+
+    /// Its own `enabled`, whatever that of its parents.
+    pub fn is_enabled(&self) -> bool {
+        !self.record.desc.disabled
+    }
+
+    /// Whether it and all above it are enabled.
+    pub fn is_active(&self) -> bool {
+        self.record.is_active
+    }
+
+    /// The `name` of one of its colliders, counted from 0.
+    pub fn collider_name(&self, index: u32) -> Option<&'a str> {
+        self.record.desc.colliders.get(index as usize)?.name.as_deref()
+    }
+
+    /// The `material` of one of its colliders, counted from 0.
+    pub fn collider_material(&self, index: u32) -> Option<&'a str> {
+        self.record.desc.colliders.get(index as usize)?.material.as_deref()
+    }
+
+    /// The least and greatest corner of its own solid colliders, in the world; `None` if it has none.
+    pub fn bounds(&self) -> Option<(Vec3, Vec3)> {
+        let pose = widen(&self.core.written_pose(self.id));
+        let solids =
+            self.record.desc.colliders.iter().enumerate().filter(|(_, desc)| !desc.sensor && self.record.alive);
+        let bounds = solids.map(|(index, desc)| {
+            let solid = Solid::of(&**self.core.shape_of(self.id, index));
+            self.core.add_work(4 + desc.shape.geometry().map_or(0, |geometry| geometry.vertices.len() / 8));
+            solid.tight_bounds(&(pose * widen(&math::pose_from(desc.position, desc.rotation))))
+        });
+        let corners = bounds.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?;
+        Some(corners.map(|corner| math::from_glam(corner.as_vec3())).into())
+    }
+
+    #[doc(hidden)]
+    pub fn look(&self) -> Look {
+        Look { desc: self.record.desc.clone(), parent: self.record.parent, kind: self.body_kind() }
+    }
+
     /// The path of its script, relative to the project root.
     pub fn script(&self) -> Option<&'a str> {
         self.record.desc.script.as_deref()
@@ -88,7 +133,7 @@ impl<'a> Entity<'a> {
 
     /// Its own colliders, and its wheel if it is one.
     pub fn shapes(&self) -> Vec<Shape> {
-        draw::shapes(self.core, self.record)
+        draw::shapes(self.core, self.id, self.record)
     }
 }
 
@@ -161,13 +206,13 @@ impl World {
         let mut lost_mass = false;
         for (&id, pose) in subtree.iter().zip(last_poses) {
             let record = &core.state.entities[id];
-            lost_mass |= record.body == carrier && !record.colliders.is_empty();
+            lost_mass |= record.body == carrier && !record.desc.colliders.is_empty();
             mechanisms.remove(core, id);
             listeners.remove(id);
             core.destroy(id, pose);
         }
         if let Some(owner) = carrier.filter(|_| lost_mass) {
-            core.update_mass_props(owner);
+            core.weigh_later(owner, true);
         }
     }
 }

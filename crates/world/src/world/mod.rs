@@ -1,10 +1,12 @@
 //! The crate's public face: [`World`] for games, and [`Simulation`] for the host.
 
+mod change;
 mod entity;
 mod query;
 mod rigid_body;
 mod simulation;
 
+pub use self::change::Shifted;
 pub use self::entity::Entity;
 pub use self::rigid_body::{RigidBody, Space};
 pub use self::simulation::{Simulation, Staged, StepReport};

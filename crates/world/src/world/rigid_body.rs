@@ -3,11 +3,13 @@
 use rapier3d::prelude::RigidBody as EngineBody;
 
 use super::World;
-use crate::body::Body;
+use crate::body::volume::{Displacement, HalfSpace};
+use crate::body::{Body, mass};
+use crate::engine::collide::widen;
 use crate::engine::{set_free_spin, set_free_velocity};
 use crate::math::{self, Vector, finite, from_glam, require_finite, to_glam};
 use crate::touch::{Contact, Probe};
-use crate::{BodyKind, EntityId, Quat, Result, Vec3};
+use crate::{BodyKind, EntityId, Error, Quat, Result, Vec3};
 
 /// Whose axes a push is given in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,6 +36,7 @@ impl World {
     /// The body that an entity owns or rides on. With none, the handle acts as a body that is gone.
     #[inline(always)]
     pub fn body(&mut self, entity: EntityId) -> RigidBody<'_> {
+        self.core.weigh_pending();
         let rides_on = || self.core.state.entities.living_record(entity)?.body;
         let id = if self.core.state.bodies.contains(entity) { entity } else { rides_on().unwrap_or(entity) };
         RigidBody { world: self, id }
@@ -192,6 +195,28 @@ impl RigidBody<'_> {
     /// The rotation, within the body, of the axes of [`RigidBody::inertia`].
     pub fn inertia_frame(&self) -> Quat {
         self.record().map_or_else(Quat::identity, |body| math::rotation_from_glam(body.mass_props.frame))
+    }
+
+    /// Of its solid colliders, in m³. Those that overlap each count in full.
+    pub fn volume(&self) -> f32 {
+        self.record().map_or(0.0, |_| mass::volume(&self.world.core.parts_of(self.id)) as f32)
+    }
+
+    /// The volume below the plane through `point`, whose `normal` points up, and that volume's centre in the world.
+    pub fn submerged(&self, point: Vec3, normal: Vec3) -> Result<(f32, Option<Vec3>)> {
+        let (point, normal) = (math::place(point, "point")?.as_dvec3(), finite(normal, "normal")?.as_dvec3());
+        let normal = normal.try_normalize().ok_or_else(|| Error::range("normal cannot be zero"))?;
+        let (core, below, mut sum) =
+            (&self.world.core, HalfSpace { normal, level: point.dot(normal) }, Displacement::default());
+        if self.record().is_some() {
+            let pose = widen(&core.written_pose(self.id));
+            for part in core.parts_of(self.id).iter().filter(|(desc, ..)| !desc.sensor) {
+                let (found, work) = below.displaced_by(part, &pose);
+                core.add_work(work);
+                sum += found;
+            }
+        }
+        Ok((sum.volume.max(0.0) as f32, (sum.volume > 0.0).then(|| from_glam((sum.moment / sum.volume).as_vec3()))))
     }
 
     /// Whether it is asleep. Only a dynamic body sleeps.

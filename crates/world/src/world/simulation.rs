@@ -57,6 +57,8 @@ impl Simulation {
     /// Advances by one tick. Forces added since the last step act through all of this one.
     pub fn step(&mut self) -> StepReport {
         let World { core, mechanisms, listeners } = &mut self.world;
+        core.weigh_pending();
+        core.work_surfaces();
         core.state.steps += 1;
         core.engine.fine_contacts.clear();
 
@@ -75,10 +77,10 @@ impl Simulation {
         StepReport { touches, broken_joints: mechanisms.joints.take_broken(), halted }
     }
 
-    /// Files `placed` and checks all that the description alone could not tell.
-    pub fn stage(&mut self, placed: &[Placed]) -> Staged {
+    /// Files `placed`, under a living entity or at the top, and checks all that the description alone could not tell.
+    pub fn stage(&mut self, placed: &[Placed], under: Option<EntityId>) -> Staged {
         let mut problems = Problems::default();
-        let core = self.core.stage(placed, &mut problems);
+        let core = self.core.stage(placed, under, &mut problems);
         let mechanisms = Mechanisms::plan(&self.core, &core.ids, &mut problems);
         Staged { problems: problems.0, core, mechanisms }
     }
@@ -143,7 +145,7 @@ impl Simulation {
         self.core.scratch.work.take()
     }
 
-    /// The description that an entity was made from.
+    /// An entity's description. Its pose and motion are those that it was made or last set with.
     pub fn description(&self, id: EntityId) -> Option<&Arc<EntityDesc>> {
         self.core.state.entities.get(id).map(|record| &record.desc)
     }
@@ -153,9 +155,9 @@ impl Simulation {
         self.core.state.entities.path_of(id)
     }
 
-    /// What a name in the description of `from` means.
-    pub fn resolve_from(&self, from: EntityId, reference: &Reference) -> Result<EntityId, Problem> {
-        self.core.state.entities.resolve(from, reference)
+    /// What a name in the description of `from` means, or from the top.
+    pub fn resolve_from(&self, from: Option<EntityId>, reference: &Reference) -> Result<EntityId, Problem> {
+        self.core.state.entities.resolve_from(from, reference)
     }
 
     /// Notes where moving bodies are, so that [`Simulation::draw_pose`] can blend from here after the next step.

@@ -33,8 +33,8 @@ pub(crate) fn find_patches(a: Solid, b: Solid, b_in_a: &DPose3, reach: Reach, fo
     each_pair(a, b, b_in_a, reach.margin, |pieces, other| {
         let mut add = |patch: Patch| merge(found, patch, reach.merge);
         match pieces {
-            [piece] if !matches!(piece.core, Core::Triangle(..)) => {
-                if let Some(patch) = convex_patch(piece, other, reach) {
+            [first, ..] if !matches!(first.core, Core::Triangle(..)) => {
+                for patch in pieces.iter().filter_map(|piece| convex_patch(piece, other, reach)) {
                     add(patch);
                 }
             }

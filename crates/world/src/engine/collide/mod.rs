@@ -20,7 +20,7 @@ pub(crate) use glamx::{DMat3, DPose3, DQuat, DVec3};
 pub(crate) use manifold::{Patches, Reach, find_patches};
 pub(crate) use patch::Patch;
 pub(crate) use pieces::{Region, Solid};
-pub(crate) use ray::cast_ray;
+pub(crate) use ray::{RayHit, cast_ray};
 pub(crate) use seam::Seam;
 pub(crate) use sweep::{Tolerance, cast, sweep};
 

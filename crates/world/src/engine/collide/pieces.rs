@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use rapier3d::parry::bounding_volume::Aabb;
-use rapier3d::parry::shape::{HeightField, Shape, TriMesh, Triangle, TypedShape};
+use rapier3d::parry::shape::{Compound, HeightField, Shape, TriMesh, Triangle, TypedShape};
 use smallvec::SmallVec;
 
 use super::{Convex, DPose3, DVec3};
@@ -13,6 +13,8 @@ use super::{Convex, DPose3, DVec3};
 #[expect(clippy::large_enum_variant, reason = "most are convex, and none may cost an allocation")]
 pub(crate) enum Solid<'a> {
     Convex(Convex<'a>),
+    /// Its parts are all in its own frame.
+    Hulls(&'a Compound),
     Mesh(&'a TriMesh),
     Heightfield(&'a HeightField),
 }
@@ -107,6 +109,7 @@ impl<'a> Solid<'a> {
         match Convex::of(shape) {
             Some(convex) => Self::Convex(convex),
             None => match shape.as_typed_shape() {
+                TypedShape::Compound(hulls) => Self::Hulls(hulls),
                 TypedShape::TriMesh(mesh) => Self::Mesh(mesh),
                 TypedShape::HeightField(field) => Self::Heightfield(field),
                 _ => unreachable!("`shapes::build` makes no other shape"),
@@ -126,6 +129,7 @@ impl<'a> Solid<'a> {
     fn local_bounds(&self) -> [DVec3; 2] {
         let bounds = match self {
             Self::Convex(convex) => return convex.bounds(),
+            Self::Hulls(hulls) => *hulls.local_aabb(),
             Self::Mesh(mesh) => mesh.local_aabb(),
             Self::Heightfield(field) => *field.root_aabb(),
         };
@@ -137,10 +141,29 @@ impl<'a> Solid<'a> {
         self.convex().map_or_else(|| moved_bounds(self.local_bounds(), pose), |convex| convex.at(pose).bounds())
     }
 
+    /// The same, but exact for a mesh too, at the cost of a pass over it.
+    pub fn tight_bounds(&self, pose: &DPose3) -> [DVec3; 2] {
+        let mut all = [DVec3::MAX, DVec3::MIN];
+        self.each_piece(&Region::around(self.local_bounds(), 1e-3), |piece| {
+            let [least, most] = piece.at(pose).bounds();
+            all = [all[0].min(least), all[1].max(most)];
+        });
+        all
+    }
+
     /// A point in the middle of it, and half its least extent.
     pub fn core(&self) -> (DVec3, f64) {
         match self {
             Self::Convex(convex) => (convex.center, convex.thickness),
+            Self::Hulls(hulls) => {
+                let thickest = hulls
+                    .shapes()
+                    .iter()
+                    .filter_map(|(_, part)| Convex::of(&**part))
+                    .max_by(|a, b| a.thickness.total_cmp(&b.thickness));
+                // Thinner parts stand out from that one.
+                thickest.map_or((DVec3::ZERO, 0.0), |part| (part.center, 0.5 * part.thickness))
+            }
             _ => {
                 let [least, most] = self.local_bounds();
                 ((least + most) * 0.5, (most - least).min_element() * 0.5)
@@ -174,6 +197,11 @@ impl<'a> Solid<'a> {
     pub fn each_piece(&self, region: &Region, mut visit: impl FnMut(Convex<'a>)) {
         match self {
             Self::Convex(convex) => visit(*convex),
+            Self::Hulls(hulls) => {
+                let meets = region.test();
+                let near = hulls.shapes().iter().zip(hulls.aabbs()).filter(|(_, bounds)| meets(bounds));
+                near.filter_map(|((_, part), _)| Convex::of(&**part)).for_each(visit);
+            }
             Self::Mesh(mesh) => {
                 let meets = region.test();
                 for index in mesh.bvh().leaves(|node| meets(&node.aabb())) {
@@ -190,6 +218,9 @@ impl<'a> Solid<'a> {
     pub(super) fn each_moving_piece(&self, bounds: impl FnOnce() -> [DVec3; 2], mut visit: impl FnMut(Convex<'a>)) {
         if let Self::Convex(convex) = self {
             return visit(*convex);
+        }
+        if let Self::Hulls(_) = self {
+            return self.each_piece(&Region::around(bounds(), 0.0), visit);
         }
         let (center, thickness) = self.core();
         self.each_piece(&Region::around(bounds(), 0.0), |mut piece| {

@@ -12,53 +12,69 @@ use crate::math::{Pose, Vector};
 /// A ray this near to a triangle, as a share of its size, hits it, so that none passes between two.
 const OVERLAP: f64 = 1e-7;
 
-/// How far along a unit ray the shape is, and its normal there if that came at no cost. A convex shape
-/// that contains the origin is at zero.
+/// Where a ray meets a shape.
+#[derive(Clone, Copy)]
+pub(crate) struct RayHit {
+    pub distance: f32,
+    /// If it came at no cost.
+    pub normal: Option<Vector>,
+    /// Which of a mesh's.
+    pub triangle: u32,
+}
+
+/// For a unit ray. A convex shape that contains the origin is at zero.
 #[inline(always)]
-pub(crate) fn cast_ray(shape: &dyn Shape, pose: &Pose, ray: &Ray, reach: f32) -> Option<(f32, Option<Vector>)> {
+pub(crate) fn cast_ray(shape: &dyn Shape, pose: &Pose, ray: &Ray, reach: f32) -> Option<RayHit> {
+    let at = |distance| RayHit { distance, normal: None, triangle: 0 };
     match shape.as_typed_shape() {
-        TypedShape::Cuboid(cuboid) => Some((cuboid.cast_ray(pose, ray, reach, true)?, None)),
-        TypedShape::Ball(ball) => Some((ball.cast_ray(pose, ray, reach, true)?, None)),
+        TypedShape::Cuboid(cuboid) => cuboid.cast_ray(pose, ray, reach, true).map(at),
+        TypedShape::Ball(ball) => ball.cast_ray(pose, ray, reach, true).map(at),
         _ => {
             let pose = widen(pose);
             let origin = pose.inverse_transform_point(ray.origin.as_dvec3());
             let direction = pose.rotation.inverse() * ray.dir.as_dvec3();
-            let (distance, normal) = cast_local_ray(Solid::of(shape), origin, direction, reach.into())?;
-            Some((distance as f32, Some((pose.rotation * normal).as_vec3())))
+            let (distance, normal, triangle) = cast_local_ray(Solid::of(shape), origin, direction, reach.into())?;
+            Some(RayHit { distance: distance as f32, normal: Some((pose.rotation * normal).as_vec3()), triangle })
         }
     }
 }
 
 #[inline(never)]
-fn cast_local_ray(solid: Solid, origin: DVec3, direction: DVec3, reach: f64) -> Option<(f64, DVec3)> {
+fn cast_local_ray(solid: Solid, origin: DVec3, direction: DVec3, reach: f64) -> Option<(f64, DVec3, u32)> {
     // No longer than it need be, which keeps shares of it precise.
     let reach = reach.min(1.01 * solid.radius_about(origin));
     let end = origin + direction * reach;
     let region = Region::swept([origin; 2], [end; 2], 1e-6 * (1.0 + origin.abs().max_element()));
     let nearest = Cell::new(None);
-    let meet = |corners| {
+    let meet = |corners, index| {
         let hit = hit_triangle(corners, origin, direction).filter(|hit| hit.0 <= reach * region.share.get())?;
-        nearest.set(Some(hit));
+        nearest.set(Some((hit, index)));
         region.share.set(hit.0 / reach);
         Some(region.share.get() as f32)
     };
     match solid {
-        Solid::Convex(convex) if convex.project(origin).distance <= 0.0 => return Some((0.0, -direction)),
+        Solid::Convex(convex) if convex.project(origin).distance <= 0.0 => return Some((0.0, -direction, 0)),
+        Solid::Hulls(hulls) => {
+            let mut hits = Vec::new();
+            Solid::Hulls(hulls)
+                .each_piece(&region, |part| hits.extend(cast_local_ray(Solid::Convex(part), origin, direction, reach)));
+            return hits.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
+        }
         Solid::Convex(_) => {
             let (point, start) = (Solid::Convex(Convex::ball(0.0)), DPose3::from_translation(origin));
             let tolerance = Tolerance { touch: 1e-7, graze: 0.0 };
             let (share, gap) = cast(solid, &DPose3::IDENTITY, point, &start, direction * reach, tolerance)?;
-            return Some((share * reach, gap.normal));
+            return Some((share * reach, gap.normal, 0));
         }
         Solid::Mesh(mesh) => {
             let entry = |node: &rapier3d::parry::partitioning::BvhNode, _| {
                 region.entry(&node.aabb()).map_or(f32::MAX, |share| share as f32)
             };
-            mesh.bvh().find_best(2.0, entry, |index, _| meet(corners(&mesh.triangle(index))));
+            mesh.bvh().find_best(2.0, entry, |index, _| meet(corners(&mesh.triangle(index)), index));
         }
-        Solid::Heightfield(field) => each_cell_triangle(field, &region, |corners| _ = meet(corners)),
+        Solid::Heightfield(field) => each_cell_triangle(field, &region, |corners| _ = meet(corners, 0)),
     }
-    nearest.get().map(|(distance, normal)| (distance, normal.normalize()))
+    nearest.get().map(|((distance, normal), index)| (distance, normal.normalize(), index))
 }
 
 /// The distance, if it is over zero, and a normal of any length.

@@ -10,6 +10,7 @@ use super::leg::Motion;
 use super::link::Link;
 use super::mover::{Part, Role};
 use super::obstacles::Obstacle;
+use super::sides::Sides;
 use super::solver::{ContactRows, SolverBodies, SolverBody};
 use super::stepper::{MARGIN, Stepper};
 use crate::engine::ColliderKey;
@@ -146,10 +147,15 @@ impl<'w> Stepper<'w> {
             for part in 0..self.movers[index].parts.len() {
                 let part = self.movers[index].parts[part];
                 if part.meets(&obstacle.part) {
-                    self.find_patches(&obstacle, &other_pose, &part, &(pose * part.pose), &mut patches);
+                    let own_pose = pose * part.pose;
+                    self.find_patches(&obstacle, &other_pose, &part, &own_pose, &mut patches);
+                    let sides = Sides::new(self.context, [&obstacle.part, &part], [&other_pose, &own_pose]);
+                    if let Some(sides) = &sides {
+                        patches.retain(|patch| sides.meet(patch.normal, patch.gap()));
+                    }
                     if !patches.is_empty() {
                         let seats = [self.seat(cluster, obstacle.mover, now), seat];
-                        cluster.add_patches(&patches, seats, [&obstacle.part, &part]);
+                        cluster.add_patches(&patches, seats, [&obstacle.part, &part], sides.as_ref());
                     }
                 }
             }
@@ -208,14 +214,17 @@ impl<'w> Stepper<'w> {
 }
 
 impl Cluster<'_> {
-    fn add_patches(&mut self, patches: &Patches, seats: [usize; 2], parts: [&Part; 2]) {
+    fn add_patches(&mut self, patches: &Patches, seats: [usize; 2], parts: [&Part; 2], sides: Option<&Sides>) {
         let [first, second] = parts.map(|part| part.collider);
         let friction = (f64::from(first.friction()) * f64::from(second.friction())).sqrt();
         let (keys, restitution) = (parts.map(|part| part.key), first.restitution().max(second.restitution()).into());
         for patch in patches {
             for point in &patch.points {
                 let (at, gap, normal) = (point.at, point.gap, patch.normal);
-                let rows = ContactRows::new(&self.bodies, seats, [at, at + normal * gap], normal, friction);
+                let mut rows = ContactRows::new(&self.bodies, seats, [at, at + normal * gap], normal, friction);
+                if let Some(sides) = sides {
+                    rows.convey(sides.velocity(normal));
+                }
                 let closing = -rows.normal.speed(&self.bodies);
                 // What cannot be moved comes last, so that a crushed body stays out of it.
                 let place = if seats[0] == 0 { self.points.len() } else { 0 };

@@ -32,7 +32,12 @@ impl Link<'_> {
     }
 
     fn is_tether(&self) -> bool {
-        !self.joint.coupled_axes.is_empty()
+        self.joint.coupled_axes.intersects(JointAxesMask::LIN_AXES)
+    }
+
+    /// Whether this axis stands for the angle between the frames' X axes.
+    fn is_cone(&self, axis: usize) -> bool {
+        axis == 4 && self.joint.coupled_axes.contains(JointAxesMask::ANG_Y)
     }
 
     /// Where the second frame is in the first: along its axes, then about them. A rope or spring has only a length.
@@ -47,7 +52,8 @@ impl Link<'_> {
         let is_limited = self.joint.limit_axes.contains(JointAxesMask::ANG_X);
         let middle = if is_limited { f64::from(limits.min + limits.max) / 2.0 } else { 0.0 };
         let twist = middle + (2.0 * libm::atan2(rotation.x, rotation.w) - middle + PI).rem_euclid(TAU) - PI;
-        [along.x, along.y, along.z, twist, swing.y, swing.z]
+        let about_y = if self.is_cone(4) { libm::atan2(swing.length(), (rotation * DVec3::X).x) } else { swing.y };
+        [along.x, along.y, along.z, twist, about_y, swing.z]
     }
 
     fn row(&self, axis: usize, all: &[SolverBody]) -> Row {
@@ -58,6 +64,12 @@ impl Link<'_> {
             Row::linear(all, self.bodies, [first.translation, second.translation], apart)
         } else if axis < 3 {
             Row::linear(all, self.bodies, [second.translation; 2], direction)
+        } else if self.is_cone(axis) {
+            Row::angular(
+                all,
+                self.bodies,
+                (first.rotation * DVec3::X).cross(second.rotation * DVec3::X).normalize_or(direction),
+            )
         } else {
             Row::angular(all, self.bodies, direction)
         }
@@ -88,7 +100,8 @@ impl Link<'_> {
         }
         for axis in axes(self.joint.limit_axes) {
             let (limits, row) = (&self.joint.limits[axis], halfway.row(axis, all));
-            let least = (!self.is_tether()).then_some((row, offsets[axis] - f64::from(limits.min)));
+            let least =
+                (!self.is_tether() && !self.is_cone(axis)).then_some((row, offsets[axis] - f64::from(limits.min)));
             for (row, room) in least.into_iter().chain([(row.reversed(all), f64::from(limits.max) - offsets[axis])]) {
                 let target = match phase {
                     Phase::Shift => -room,

@@ -18,6 +18,7 @@ mod mover;
 mod obstacles;
 mod plan;
 mod review;
+mod sides;
 mod solver;
 mod stepper;
 mod stride;

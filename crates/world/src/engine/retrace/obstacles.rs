@@ -5,9 +5,10 @@ use rapier3d::prelude::{Aabb, ColliderHandle, QueryFilter, RigidBody, RigidBodyH
 use smallvec::SmallVec;
 
 use super::mover::{Mover, Part};
-use super::stepper::Stepper;
-use crate::engine::ColliderKey;
+use super::sides::Sides;
+use super::stepper::{MARGIN, Stepper};
 use crate::engine::collide::{Convex, DPose3, DVec3, Region, Solid, Tolerance, cast, nearest, sweep, widen};
+use crate::engine::{ColliderKey, Traits};
 
 /// In radians: the most that two shapes may turn against each other in one sweep.
 const SWEEP_TURN: f64 = 0.25;
@@ -101,13 +102,26 @@ impl<'w> Stepper<'w> {
             for part in mover.parts.iter().filter(|part| part.meets(&obstacle.part)) {
                 // Past the end of its leg, the other will sweep against this one.
                 let end = other.mover.map_or(clear.until, |other| other.until.min(clear.until));
-                if end > from {
-                    clear =
-                        sweep_pair(other, Side { part, mover: Some(mover) }, [from, end], tolerance).unwrap_or(clear);
+                let own = Side { part, mover: Some(mover) };
+                if end > from && !self.is_passing_through([other, own], from) {
+                    clear = sweep_pair(other, own, [from, end], tolerance).unwrap_or(clear);
                 }
             }
         }
         clear
+    }
+
+    /// Whether one of the two is one-way, and the other is at or in its open side.
+    #[inline]
+    fn is_passing_through(&self, sides: [Side<'_, 'w>; 2], time: f64) -> bool {
+        sides.iter().any(|side| Traits::ONE_WAY.on(side.part.collider)) && {
+            let [first, second] = sides.map(|side| side.part);
+            let poses =
+                sides.map(|side| side.mover.map_or(side.part.pose, |mover| mover.pose_at(time) * side.part.pose));
+            let gap = nearest(first.solid, &poses[0], second.solid, &poses[1], 5.0 * MARGIN);
+            let sides = Sides::new(self.context, [first, second], [&poses[0], &poses[1]]);
+            gap.zip(sides).is_some_and(|(gap, sides)| !sides.meet(gap.normal, gap.distance))
+        }
     }
 }
 

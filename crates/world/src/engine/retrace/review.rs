@@ -3,7 +3,7 @@
 //! Finer steps cost several times rapier's, so a body that merely tumbles along, by less than its own
 //! thickness in a step, keeps rapier's answer. It may end a little way into something, but never through it.
 
-use rapier3d::prelude::{ContactPair, ImpulseJoint, RigidBody, RigidBodyHandle};
+use rapier3d::prelude::{ContactPair, ImpulseJoint, JointAxesMask, RigidBody, RigidBodyHandle};
 
 use super::StepContext;
 use super::mover::acceleration_of;
@@ -166,7 +166,8 @@ fn swings_freely(context: &StepContext, island: &[RigidBodyHandle]) -> bool {
     let swings = |(handle, body)| {
         let stride = Stride::of(context, handle, body);
         let swings_on = |rope: &ImpulseJoint| stride.travel > SWING * rope.data.limits[0].max;
-        stride.turn > SWING || joints().filter(|joint| !joint.data.coupled_axes.is_empty()).any(swings_on)
+        stride.turn > SWING
+            || joints().filter(|joint| joint.data.coupled_axes.intersects(JointAxesMask::LIN_AXES)).any(swings_on)
     };
     island.len() <= 2
         && joints().all(|joint| joint.data.motor_axes.is_empty())

@@ -144,6 +144,13 @@ impl ContactRows {
         Self { normal, tangents, coupling: tangents[0].coupling(&tangents[1], all), friction }
     }
 
+    /// Has friction bring the second body to this velocity against the first, as a conveyor does.
+    pub fn convey(&mut self, velocity: DVec3) {
+        for tangent in &mut self.tangents {
+            tangent.target = tangent.push.dot(velocity);
+        }
+    }
+
     /// Call when the bodies' inertias have turned.
     pub fn update_inertia(&mut self, all: &[SolverBody]) {
         for row in self.tangents.iter_mut().chain([&mut self.normal]) {
@@ -165,7 +172,10 @@ impl ContactRows {
         if limit == 0.0 && u.impulse == 0.0 && v.impulse == 0.0 {
             return 0.0;
         }
-        let (slip, given) = (glamx::DVec2::new(u.speed(all), v.speed(all)), glamx::DVec2::new(u.impulse, v.impulse));
+        let (slip, given) = (
+            glamx::DVec2::new(u.speed(all) - u.target, v.speed(all) - v.target),
+            glamx::DVec2::new(u.impulse, v.impulse),
+        );
         let mobilities = glamx::DMat2::from_cols_array(&[u.mobility, self.coupling, self.coupling, v.mobility]);
         let is_solvable = mobilities.determinant() > 1e-9 * u.mobility * v.mobility;
         let sticking =

@@ -2,7 +2,7 @@
 
 use lunge_scene::ChainDesc;
 
-use super::{ChainState, Chains, layout};
+use super::{ChainState, Chains};
 use crate::core::Core;
 use crate::math::{self, Vector};
 use crate::mechanisms::debug_by_id;
@@ -18,7 +18,7 @@ pub struct Chain<'a> {
 
 impl Chain<'_> {
     fn parts(&self) -> Option<(&ChainState, &ChainDesc)> {
-        self.chains.all.get(&self.id).zip(self.core.state.entities.get(self.id)?.desc.chain.as_deref())
+        self.chains.get(self.id).zip(self.core.state.entities.get(self.id)?.desc.chain.as_deref())
     }
 
     fn read<T: Default>(&self, index: usize, get: impl FnOnce(&ChainState, &ChainDesc) -> T) -> Result<T> {
@@ -52,10 +52,15 @@ impl Chain<'_> {
         }
         self.core.add_work(40 * self.count());
         let down = self.core.gravity();
-        if let Some(chain) = self.chains.all.get_mut(&self.id).filter(|chain| chain.length != length) {
-            chain.length = length;
-            chain.rotations.take();
-            layout::fit(&mut chain.points, length, chain.pin_end.is_some(), down);
+        if let Some(chain) = self.chains.get_mut(self.id) {
+            chain.set_length(length, down);
+            // From now on its length no longer follows from its ends.
+            let desc = &mut self.core.state.entities[self.id].desc;
+            if desc.chain.as_ref().is_some_and(|desc| desc.length.is_none())
+                && let Some(desc) = &mut std::sync::Arc::make_mut(desc).chain
+            {
+                desc.length = Some(length);
+            }
         }
         Ok(())
     }

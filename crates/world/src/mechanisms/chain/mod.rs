@@ -9,16 +9,19 @@ mod solver;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use lunge_scene::{ChainDesc, Problem};
+use lunge_scene::{ChainDesc, EntityDesc, Problem};
 
-use super::{HashFields, Mechanism};
-use crate::core::{Core, Problems, State};
+use super::{HashFields, Mechanism, file};
+use crate::core::{Change, Core, Problems, State};
 use crate::draw::{DebugLine, LineKind};
 use crate::math::{self, Pose, Rotation, Vector};
 use crate::stored::{Validity, require};
 use crate::{EntityId, Stored};
 
 pub use self::handle::Chain;
+
+/// In metres.
+const SHORTEST: f32 = 1e-6;
 
 #[derive(Clone)]
 pub(crate) struct ChainState {
@@ -40,19 +43,19 @@ pub(crate) struct ChainState {
 
 impl ChainState {
     pub fn plan(core: &Core, id: EntityId, desc: &ChainDesc) -> Result<ChainState, Problem> {
-        let own = core.written_pose(id);
         let pin_end = desc.pin_end.as_ref().map(|reference| core.state.entities.resolve(id, reference)).transpose()?;
+        let why = "it ends where it starts; move `to` or give it a `length`";
+        let chain = Some(Self::laid_out(core, id, desc, pin_end))
+            .filter(|chain| desc.length.is_some() || chain.length > SHORTEST);
+        chain.ok_or_else(|| core.state.entities.problem_with(id, "chain", why))
+    }
+
+    fn laid_out(core: &Core, id: EntityId, desc: &ChainDesc, pin_end: Option<EntityId>) -> ChainState {
+        let own = core.written_pose(id);
         let pinned_at = pin_end.map(|end| core.written_pose(end).translation);
         let hanging = own.translation + Vector::NEG_Y * desc.length.unwrap_or(0.0);
         let written_end = desc.to.map(|to| own * math::to_glam(to)).or(pinned_at).unwrap_or(hanging);
-        let length = desc.length.unwrap_or(own.translation.distance(written_end));
-        if length < 1e-6 {
-            return Err(core.state.entities.problem_with(
-                id,
-                "chain",
-                "it ends where it starts; move `to` or give it a `length`",
-            ));
-        }
+        let length = desc.length.unwrap_or(own.translation.distance(written_end)).max(SHORTEST);
         core.add_work(40 * desc.count);
         let end = pinned_at.unwrap_or(written_end);
         let mut points: Vec<_> =
@@ -63,7 +66,7 @@ impl ChainState {
         let direction = (own.rotation.inverse() * (points[1] - points[0])).normalize_or(Vector::NEG_Z);
         let first = math::swing(Vector::NEG_Z, direction);
         let velocities = vec![Vector::ZERO; desc.count];
-        Ok(ChainState {
+        ChainState {
             points,
             velocities,
             accelerations: Vec::new(),
@@ -73,7 +76,14 @@ impl ChainState {
             first_rest: first,
             first,
             rotations: OnceLock::new(),
-        })
+        }
+    }
+
+    fn set_length(&mut self, length: f32, down: Vector) {
+        if std::mem::replace(&mut self.length, length) != length {
+            self.rotations.take();
+            layout::fit(&mut self.points, length, self.pin_end.is_some(), down);
+        }
     }
 
     fn link(&self, index: usize) -> Option<Vector> {
@@ -116,6 +126,33 @@ impl ChainState {
 #[derive(Clone, Default)]
 pub(crate) struct Chains {
     all: BTreeMap<EntityId, ChainState>,
+    waiting: BTreeMap<EntityId, ChainState>,
+}
+
+impl Chains {
+    fn get(&self, id: EntityId) -> Option<&ChainState> {
+        self.all.get(&id).or_else(|| self.waiting.get(&id))
+    }
+
+    fn get_mut(&mut self, id: EntityId) -> Option<&mut ChainState> {
+        self.all.get_mut(&id).or_else(|| self.waiting.get_mut(&id))
+    }
+
+    fn take(&mut self, id: EntityId) -> Option<ChainState> {
+        self.all.remove(&id).or_else(|| self.waiting.remove(&id))
+    }
+
+    /// The changed entity's chain, if it must be laid out anew.
+    fn to_lay_out<'a>(&self, core: &'a Core, change: &Change) -> Option<&'a ChainDesc> {
+        let desc = core.state.entities[change.id].desc.chain.as_deref()?;
+        let stands = self.get(change.id).zip(change.before.chain.as_deref()).is_some_and(|(chain, before)| {
+            let pin_end = chain.pin_end.filter(|&end| core.state.entities.is_alive(end));
+            (desc.count, desc.to) == (before.count, before.to)
+                && desc.pin_end == pin_end.map(Into::into)
+                && (desc.length.is_some() || before.length.is_none())
+        });
+        (!stands).then_some(desc)
+    }
 }
 
 impl Mechanism for Chains {
@@ -133,17 +170,51 @@ impl Mechanism for Chains {
         planned
     }
 
-    fn add(&mut self, _: &mut Core, planned: Self) {
-        self.all.extend(planned.all);
+    fn add(&mut self, core: &mut Core, planned: Self) {
+        for (id, chain) in planned.all {
+            file(core, [&mut self.all, &mut self.waiting], id, chain);
+        }
     }
 
     fn remove(&mut self, _: &mut Core, id: EntityId) {
-        self.all.remove(&id);
+        self.take(id);
+    }
+
+    fn describe(&self, core: &Core, id: EntityId, desc: &mut EntityDesc, is_copy: bool) {
+        let Some((desc, chain)) = desc.chain.as_mut().and_then(|desc| Some((desc, self.get(id)?))) else { return };
+        desc.pin_end = chain.pin_end.filter(|&end| core.state.entities.is_alive(end)).map(Into::into);
+        if is_copy || desc.length.is_some() || (desc.to.is_none() && desc.pin_end.is_none()) {
+            desc.length = Some(chain.length);
+        }
+    }
+
+    fn check(&self, core: &Core, change: &Change) -> Result<(), Problem> {
+        self.to_lay_out(core, change).map_or(Ok(()), |desc| ChainState::plan(core, change.id, desc).map(drop))
+    }
+
+    fn follow(&mut self, core: &mut Core, change: &Change) {
+        for was in &change.parts {
+            let Some(desc) = core.state.entities[was.id].desc.chain.as_deref() else {
+                self.take(was.id);
+                continue;
+            };
+            let is_changed = was.id == change.id;
+            let is_new = is_changed && self.to_lay_out(core, change).is_some();
+            let mut chain = self.take(was.id).filter(|_| !is_new).unwrap_or_else(|| {
+                let pin_end = desc.pin_end.as_ref().and_then(|end| core.state.entities.resolve(was.id, end).ok());
+                ChainState::laid_out(core, was.id, desc, pin_end)
+            });
+            if let Some(length) = desc.length.filter(|_| is_changed) {
+                core.add_work(40 * desc.count);
+                chain.set_length(length, core.gravity());
+            }
+            file(core, [&mut self.all, &mut self.waiting], was.id, chain);
+        }
     }
 
     /// It arrives as it hung.
     fn carry(&mut self, id: EntityId, shift: Pose) {
-        let Some(chain) = self.all.get_mut(&id) else { return };
+        let Some(chain) = self.get_mut(id) else { return };
         for (point, velocity) in chain.points.iter_mut().zip(&mut chain.velocities) {
             *point = shift * *point;
             *velocity = shift.rotation * *velocity;
@@ -176,7 +247,7 @@ impl Mechanism for Chains {
     }
 
     fn hash(&self, _: &Core, id: EntityId, fields: &mut HashFields) {
-        if let Some(chain) = self.all.get(&id) {
+        if let Some(chain) = self.get(id) {
             fields.add("chain", saved::SavedChain::store(chain));
         }
     }
@@ -190,7 +261,10 @@ impl Mechanism for Chains {
     }
 
     fn validate(&self, state: &State) -> Validity {
-        require(self.all.iter().all(|(&id, chain)| state.entities.is_alive(id) && chain.is_valid()), "a chain")
+        require(
+            self.all.iter().chain(&self.waiting).all(|(&id, chain)| state.entities.is_alive(id) && chain.is_valid()),
+            "a chain",
+        )
     }
 
     fn after_loading(&mut self, _: &mut Core, _: bool) {}

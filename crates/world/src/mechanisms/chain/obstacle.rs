@@ -5,13 +5,14 @@ use rapier3d::parry::query::Ray;
 use rapier3d::prelude::Shape;
 
 use crate::core::Core;
-use crate::engine::ColliderKey;
+use crate::engine::{ColliderKey, Surface};
 use crate::math::{Pose, Vector};
 use crate::query::Filter;
 
 pub(super) struct Obstacle<'a> {
     key: ColliderKey,
     shape: &'a dyn Shape,
+    surface: Surface<'a>,
     /// At the end of the step.
     pose: Pose,
     /// Where a point's centre could touch it.
@@ -36,7 +37,17 @@ pub(super) fn gather<'a>(core: &'a Core, reach: Aabb, radius: f32, found: &mut V
         let ball = (!is_thin).then(|| shape.compute_bounding_sphere(&pose));
         let ball =
             ball.map_or((Vector::ZERO, f32::INFINITY), |ball| (ball.center, (1.001 * ball.radius + clearance).powi(2)));
-        found.push(Obstacle { key: candidate.key, shape, pose, bounds, travel, is_thin, clearance, ball });
+        found.push(Obstacle {
+            key: candidate.key,
+            surface: core.search().surface(&candidate),
+            shape,
+            pose,
+            bounds,
+            travel,
+            is_thin,
+            clearance,
+            ball,
+        });
     });
     found.sort_unstable_by_key(|obstacle| obstacle.key);
 }
@@ -57,8 +68,11 @@ impl Obstacle<'_> {
         }
         let (surface, normal) =
             self.touch(self.pose.inverse_transform_point(from), self.pose.inverse_transform_point(to))?;
-        *point = self.pose * (surface + normal * self.clearance) - lag;
-        Some(self.pose.rotation * normal)
+        let outwards = self.pose.rotation * normal;
+        self.surface.stops(outwards, (self.pose * surface - from).dot(outwards)).then(|| {
+            *point = self.pose * (surface + normal * self.clearance) - lag;
+            outwards
+        })
     }
 
     /// The nearest surface point and its normal, in the obstacle's frame, if the point is too near or past it.

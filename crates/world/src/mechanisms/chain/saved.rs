@@ -24,5 +24,6 @@ stored! {
     #[serde(default)]
     pub(crate) struct SavedChains for Chains {
         chains: BTreeMap<EntityId, SavedChain> = all,
+        waiting_chains: BTreeMap<EntityId, SavedChain> = waiting,
     }
 }

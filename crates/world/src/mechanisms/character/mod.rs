@@ -10,12 +10,15 @@ mod walk;
 
 use std::collections::BTreeMap;
 
-use super::{HashFields, Mechanism, debug_by_id};
+use lunge_scene::{EntityDesc, Problem};
+
+use super::{HashFields, Mechanism, debug_by_id, file};
 use crate::body::SKIN;
-use crate::core::{Core, Problems, State};
+use crate::core::{Change, Core, Problems, State};
 use crate::math::{self, Vector};
+use crate::query::SavedHit;
 use crate::stored::{Validity, require};
-use crate::{EntityId, Result, Stored, Vec3, stored};
+use crate::{EntityId, Hit, Result, Vec3, stored};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct CharacterState {
@@ -23,6 +26,8 @@ pub(crate) struct CharacterState {
     intent: Vector,
     /// The owner of the body that it stands on.
     ground: Option<EntityId>,
+    /// Where on that. A save may not say.
+    footing: Option<Hit>,
 }
 
 impl CharacterState {
@@ -54,6 +59,11 @@ impl Character<'_> {
         self.characters.all.get(&self.id).is_some_and(|character| character.ground.is_some())
     }
 
+    /// What it stands on, as of the last step. The hit's `distance` is 0.
+    pub fn ground(&self) -> Option<Hit> {
+        self.characters.all.get(&self.id)?.footing
+    }
+
     /// How it really moved in the last step, in m/s, a platform's motion included.
     pub fn velocity(&self) -> Vec3 {
         math::from_glam(self.core.state.bodies.get(self.id).map_or(Vector::ZERO, |body| body.drive[0]))
@@ -65,12 +75,15 @@ debug_by_id!(Character);
 #[derive(Clone, Default)]
 pub(crate) struct Characters {
     all: BTreeMap<EntityId, CharacterState>,
+    waiting: BTreeMap<EntityId, CharacterState>,
 }
 
 stored! {
     struct SavedCharacter for CharacterState {
         intent: [f32; 3],
         ground: Option<EntityId>,
+        #[serde(default)]
+        footing: Option<SavedHit>,
     }
 }
 
@@ -79,6 +92,7 @@ stored! {
     #[serde(default)]
     pub(crate) struct SavedCharacters for Characters {
         characters: BTreeMap<EntityId, SavedCharacter> = all,
+        waiting_characters: BTreeMap<EntityId, SavedCharacter> = waiting,
     }
 }
 
@@ -88,44 +102,91 @@ impl Characters {
     }
 
     fn give_skins(&self, core: &mut Core) {
-        for &id in self.all.keys() {
+        for &id in self.all.keys().chain(self.waiting.keys()) {
             core.state.bodies[id].skin = SKIN;
         }
+    }
+}
+
+/// Refuses a solid collider on a character that it could not sweep.
+fn check_part(core: &Core, id: EntityId) -> Result<(), Problem> {
+    let entities = &core.state.entities;
+    let concave = entities[id].desc.colliders.iter().find(|collider| !collider.sensor && !collider.shape.is_convex());
+    match concave.filter(|_| entities[id].body.is_some_and(|owner| entities[owner].desc.character.is_some())) {
+        Some(collider) => {
+            let why =
+                format!("a character cannot carry a solid {}; use a hull, or make it a sensor", collider.shape.name());
+            Err(entities.problem_with(id, "collider", why))
+        }
+        None => Ok(()),
     }
 }
 
 impl Mechanism for Characters {
     type Saved = SavedCharacters;
 
-    fn plan(core: &Core, ids: &[EntityId], _: &mut Problems) -> Self {
+    fn plan(core: &Core, ids: &[EntityId], problems: &mut Problems) -> Self {
+        for &id in ids {
+            problems.keep(check_part(core, id));
+        }
         let walkers = ids.iter().filter(|&&id| core.state.entities[id].desc.character.is_some());
-        Self { all: walkers.map(|&id| (id, CharacterState::default())).collect() }
+        Self { all: walkers.map(|&id| (id, CharacterState::default())).collect(), ..Self::default() }
     }
 
     fn add(&mut self, core: &mut Core, planned: Self) {
         planned.give_skins(core);
-        self.all.extend(planned.all);
+        for (id, character) in planned.all {
+            file(core, [&mut self.all, &mut self.waiting], id, character);
+        }
     }
 
     fn remove(&mut self, _: &mut Core, id: EntityId) {
         self.all.remove(&id);
+        self.waiting.remove(&id);
+    }
+
+    fn describe(&self, _: &Core, _: EntityId, _: &mut EntityDesc, _: bool) {}
+
+    fn check(&self, core: &Core, change: &Change) -> Result<(), Problem> {
+        let is_new = core.state.entities[change.id].desc.character.is_some() && change.before.character.is_none();
+        let below = if is_new { core.subtree(change.id) } else { Default::default() };
+        let moved = change.shifted(core).map(|was| was.id).chain(change.refits.then_some(change.id));
+        moved.chain(below).try_for_each(|id| check_part(core, id))
+    }
+
+    fn follow(&mut self, core: &mut Core, change: &Change) {
+        for was in &change.parts {
+            let old = self.all.remove(&was.id).or_else(|| self.waiting.remove(&was.id));
+            let walks = core.state.entities[was.id].desc.character.is_some();
+            if let Some(body) = core.state.bodies.get_mut(was.id) {
+                body.skin = if walks { SKIN } else { 0.0 };
+            }
+            if walks {
+                let character = old.filter(|_| was.is_active).unwrap_or_default();
+                file(core, [&mut self.all, &mut self.waiting], was.id, character);
+            }
+        }
     }
 
     fn place_bodies(&mut self, core: &mut Core) {
         for (&id, character) in &mut self.all {
-            *character = CharacterState { intent: Vector::ZERO, ground: step::move_character(core, id, *character) };
+            let footing = step::move_character(core, id, *character);
+            *character = CharacterState { intent: Vector::ZERO, ground: footing.map(|hit| hit.entity), footing };
         }
     }
 
     fn hash(&self, _: &Core, id: EntityId, fields: &mut HashFields) {
         if let Some(character) = self.all.get(&id) {
-            fields.add("character", SavedCharacter::store(character));
+            fields.add("character", (character.intent.to_array(), character.ground));
         }
     }
 
     fn validate(&self, state: &State) -> Validity {
         require(
-            self.all.iter().all(|(&id, character)| state.bodies.contains(id) && character.is_valid()),
+            self.all
+                .iter()
+                .chain(&self.waiting)
+                .all(|(&id, character)| state.bodies.contains(id) && character.is_valid()),
             "a character",
         )
     }

@@ -1,26 +1,27 @@
 //! One character's step: carried by what it stands on, then walking, and pushing what is in its way.
 
-use rapier3d::parry::bounding_volume::BoundingVolume;
-
 use super::surroundings::{Bump, Surroundings};
 use super::walk::Walker;
 use super::{CharacterState, SKIN};
 use crate::core::Core;
-use crate::engine::{ColliderKey, FineContact, Moment};
-use crate::math::Vector;
-use crate::{BodyKind, EntityId};
+use crate::engine::{ColliderKey, FineContact, Moment, Surface};
+use crate::math::{Vector, to_glam};
+use crate::{BodyKind, EntityId, Hit};
 
 /// Returns what it ends up standing on.
-pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterState) -> Option<EntityId> {
+pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterState) -> Option<Hit> {
     let (record, dt) = (&core.state.entities[id], core.dt());
     let desc = record.desc.character?;
     let collider =
         record.colliders.iter().map(|&handle| &core.engine.colliders[handle]).find(|collider| !collider.is_sensor())?;
     let (shape, start) = (collider.shape(), core.engine.collider_pose(collider, Moment::Written));
-    let (ride, walk) = (state.ground.map_or(Vector::ZERO, |ground| ride_on(core, ground, id)), state.intent * dt);
+    let (ride, walk) = (
+        state.ground.map_or(Vector::ZERO, |ground| ride_on(core, ground, id)),
+        (state.intent + conveyed(core, &state)) * dt,
+    );
     let bounds = shape.compute_aabb(&start);
     let reach = ride.length() + 3.0 * walk.length() + desc.step_height + bounds.extents().max_element() / 2.0;
-    let (own, around) = (ColliderKey::of(collider)?, Surroundings::new(core, id, collider, bounds.loosened(reach))?);
+    let (own, around) = (ColliderKey::of(collider)?, Surroundings::new(core, id, collider, reach)?);
 
     let walker = Walker { around: &around, desc };
     let (mut pose, mut bumps) = (start, Vec::new());
@@ -48,7 +49,7 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
             footing = walker.footing(pose, SKIN).filter(|_| !is_leaving);
         }
     }
-    let ground = footing.map(|footing| footing.collider.owner);
+    let ground = footing.and_then(|footing| around.hit(&footing.ground));
     drop(around);
     for bump in &bumps {
         shove(core, own, state.intent, bump);
@@ -57,6 +58,15 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
         core.place_body(id, core.written_pose(id).append_translation(pose.translation - start.translation), false);
     }
     ground
+}
+
+/// The level part of the velocity of a conveyor underfoot. Walking at that follows its slope.
+fn conveyed(core: &Core, state: &CharacterState) -> Vector {
+    let velocity = state.footing.and_then(|hit| {
+        let collider = core.collider_at(ColliderKey { owner: hit.entity, part: hit.part, index: hit.collider })?;
+        Some(Surface::of(&core.state.entities, collider, collider.position().rotation).velocity(to_glam(hit.normal)))
+    });
+    crate::math::at_most(velocity.unwrap_or_default().with_y(0.0), core.state.meta.max_speed)
 }
 
 /// How far the ground will carry the character in this step.

@@ -1,18 +1,17 @@
 //! The small world that one character sees, and its shape's sweeps through that.
 
-use rapier3d::parry::bounding_volume::Aabb;
+use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 use rapier3d::parry::query::Ray;
-use rapier3d::prelude::Collider;
+use rapier3d::prelude::{Collider, InteractionGroups};
 
 use super::SKIN;
 use crate::core::Core;
-use crate::engine::ColliderKey;
-use crate::engine::Moment;
-use crate::engine::collide::{self, Convex, Region, Solid, Tolerance, nearest, widen};
+use crate::engine::collide::{self, Convex, DPose3, Gap, Region, Solid, Tolerance, nearest, widen};
+use crate::engine::{ColliderKey, Moment, Surface};
 use crate::entity::ids_under;
-use crate::math::{Pose, Vector};
-use crate::query::{Candidate, Filter};
-use crate::{BodyKind, EntityId};
+use crate::math::{Pose, Vector, to_glam};
+use crate::query::{Candidate, Filter, Search};
+use crate::{BodyKind, EntityId, Hit};
 
 /// In metres: the gap that it slides at. It stands a little higher, so that level ground is never in the way.
 pub(super) const SLIDING_GAP: f32 = 0.8 * SKIN;
@@ -35,73 +34,135 @@ struct Obstacle<'a> {
     solid: Solid<'a>,
     bounds: Aabb,
     kind: BodyKind,
+    surface: Surface<'a>,
 }
 
 pub(super) struct Surroundings<'a> {
     pub shape: Convex<'a>,
+    /// What it carries, each with its pose against `shape`, and its layers.
+    carried: Vec<(Convex<'a>, Pose, InteractionGroups)>,
+    groups: InteractionGroups,
+    search: Search<'a>,
     /// In the order of their tags.
     obstacles: Vec<Obstacle<'a>>,
 }
 
 impl<'a> Surroundings<'a> {
-    pub fn new(core: &'a Core, id: EntityId, own: &'a Collider, reach: Aabb) -> Option<Self> {
+    /// `reach` is how far it may get, in metres.
+    pub fn new(core: &'a Core, id: EntityId, own: &'a Collider, reach: f32) -> Option<Self> {
+        let (search, start) = (core.search(), core.engine.collider_pose(own, Moment::Written));
+        let (mut carried, mut bounds) = (Vec::new(), own.shape().compute_aabb(&start));
+        let colliders =
+            core.engine.bodies[own.parent()?].colliders().iter().map(|&handle| &core.engine.colliders[handle]);
+        let mut riding: Vec<_> = colliders
+            .filter(|other| !other.is_sensor() && ColliderKey::of(other).is_some_and(|key| key.part != id))
+            .collect();
+        riding.sort_unstable_by_key(|other| ColliderKey::of(other));
+        for other in riding {
+            let pose = core.engine.collider_pose(other, Moment::Written);
+            bounds.merge(&other.shape().compute_aabb(&pose));
+            carried
+                .extend(Convex::of(other.shape()).map(|shape| (shape, start.inv_mul(&pose), other.collision_groups())));
+        }
+
         let ignored: Vec<_> = ids_under(&core.state.ignored, id).collect();
-        let groups = Some(own.collision_groups());
-        let filter = Filter { moment: Moment::Written, own_body: Some(id), ignore: &ignored, groups, ..Filter::SOLID };
+        let groups = own.collision_groups();
+        let filter = Filter {
+            moment: Moment::Written,
+            own_body: Some(id),
+            ignore: &ignored,
+            groups: carried.is_empty().then_some(groups),
+            ..Filter::SOLID
+        };
         let mut obstacles = Vec::new();
-        core.search().each_near(reach, &filter, |found| {
+        search.each_near(bounds.loosened(reach), &filter, |found| {
             let (shape, kind) = (found.collider.shape(), core.state.bodies[found.key.owner].kind);
-            obstacles.push(Obstacle { found, solid: Solid::of(shape), bounds: shape.compute_aabb(&found.pose), kind });
+            obstacles.push(Obstacle {
+                found,
+                solid: Solid::of(shape),
+                bounds: shape.compute_aabb(&found.pose),
+                kind,
+                surface: search.surface(&found),
+            });
         });
         obstacles.sort_unstable_by_key(|obstacle| obstacle.found.key);
-        Some(Self { shape: Convex::of(own.shape())?, obstacles })
+        Some(Self { shape: Convex::of(own.shape())?, carried, groups, search, obstacles })
     }
 
     pub fn without(&self, owner: EntityId) -> Self {
         let others = self.obstacles.iter().filter(|obstacle| obstacle.found.key.owner != owner);
-        Self { shape: self.shape, obstacles: others.copied().collect() }
+        Self { carried: self.carried.clone(), obstacles: others.copied().collect(), ..*self }
     }
 
-    /// The first thing that the shape comes within `gap` of, moved by `travel`.
+    /// Each of its shapes, grown by `gap`, with its pose and the obstacles that it meets.
+    fn shapes(
+        &self,
+        at: Pose,
+        gap: f32,
+    ) -> impl Iterator<Item = (Solid<'a>, DPose3, impl Iterator<Item = &Obstacle<'a>>)> {
+        let carried = self.carried.iter().map(move |&(shape, offset, groups)| (shape, at * offset, groups));
+        std::iter::once((self.shape, at, self.groups)).chain(carried).map(move |(shape, pose, groups)| {
+            let met =
+                self.obstacles.iter().filter(move |obstacle| groups.test(obstacle.found.collider.collision_groups()));
+            (Solid::Convex(shape.grown(gap.into())), widen(&pose), met)
+        })
+    }
+
+    /// The first thing that it comes within `gap` of, moved by `travel`.
     pub fn cast(&self, from: &Pose, travel: Vector, gap: f32) -> Option<Bump> {
-        let (shape, from) = (Solid::Convex(self.shape.grown(gap.into())), widen(from));
-        let (bounds, length, mut travel) = (shape.bounds(&from), travel.length(), travel.as_dvec3());
-        let region = Region::swept(bounds, bounds.map(|corner| corner + travel), 1e-3);
-        let (meets, mut first) = (region.test(), None::<Bump>);
-        for Obstacle { found, solid, .. } in self.obstacles.iter().filter(|obstacle| meets(&obstacle.bounds)) {
-            if let Some((share, gap)) = collide::cast(*solid, &widen(&found.pose), shape, &from, travel, SWEEP) {
-                // It does not creep further into what it already touches.
-                let share = if gap.distance < 0.0 { 0.0 } else { share };
-                let distance = share as f32 * first.map_or(length, |first| first.distance);
-                first = Some(Bump {
-                    collider: found.key,
-                    point: gap.point.as_vec3(),
-                    normal: gap.normal.as_vec3(),
-                    distance,
-                });
-                travel *= share;
+        let (length, mut travel, mut first) = (travel.length(), travel.as_dvec3(), None::<Bump>);
+        for (shape, from, obstacles) in self.shapes(*from, gap) {
+            let bounds = shape.bounds(&from);
+            let region = Region::swept(bounds, bounds.map(|corner| corner + travel), 1e-3);
+            let meets = region.test();
+            for Obstacle { found, solid, surface, .. } in obstacles.filter(|obstacle| meets(&obstacle.bounds)) {
+                let hit = collide::cast(*solid, &widen(&found.pose), shape, &from, travel, SWEEP);
+                if let Some((share, gap)) = hit.filter(|(_, gap)| stops(surface, gap)) {
+                    // It does not creep further into what it already touches.
+                    let share = if gap.distance < 0.0 { 0.0 } else { share };
+                    let distance = share as f32 * first.map_or(length, |first| first.distance);
+                    first = Some(Bump {
+                        collider: found.key,
+                        point: gap.point.as_vec3(),
+                        normal: gap.normal.as_vec3(),
+                        distance,
+                    });
+                    travel *= share;
+                }
             }
         }
         first
     }
 
-    /// What is below a point within `depth`: the collider, its height there, and its normal.
-    pub fn ground_below(&self, from: Vector, depth: f32) -> Option<(ColliderKey, f32, Vector)> {
+    /// What is below a point within `depth`.
+    pub fn ground_below(&self, from: Vector, depth: f32) -> Option<Bump> {
         let ray = Ray::new(from, Vector::NEG_Y);
-        let hits = self.obstacles.iter().filter_map(|obstacle| obstacle.found.ray_hit(&ray, depth));
-        let (key, hit) = hits.min_by(|(_, a), (_, b)| a.distance.total_cmp(&b.distance))?;
-        Some((key, hit.point.y, crate::math::to_glam(hit.normal)))
+        let met = self.obstacles.iter().filter(|obstacle| self.groups.test(obstacle.found.collider.collision_groups()));
+        let bumps = met.filter_map(|Obstacle { found, surface, .. }| {
+            let Hit { point, normal, distance, .. } = self.search.ray_against(found, &ray, depth)?;
+            let bump = Bump { collider: found.key, point: to_glam(point), normal: to_glam(normal), distance };
+            surface.stops(bump.normal, 0.0).then_some(bump)
+        });
+        bumps.min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+
+    pub fn hit(&self, bump: &Bump) -> Option<Hit> {
+        let obstacle = self.obstacles.iter().find(|obstacle| obstacle.found.key == bump.collider)?;
+        Some(self.search.hit(&obstacle.found, [bump.point, bump.normal], 0.0, None))
     }
 
     /// Steps out of what has moved into it. Dynamic bodies do not push it, and static ones have the last word.
     pub fn free(&self, mut pose: Pose) -> Pose {
-        let shape = Solid::Convex(self.shape.grown(SLIDING_GAP.into()));
         for _ in 0..4 {
             let before = pose;
             for kind in [BodyKind::Kinematic, BodyKind::Static] {
-                for Obstacle { found, solid, .. } in self.obstacles.iter().filter(|obstacle| obstacle.kind == kind) {
-                    if let Some(gap) = nearest(*solid, &widen(&found.pose), shape, &widen(&pose), -5.0 * SWEEP.graze) {
-                        pose.translation -= (gap.normal * gap.distance).as_vec3();
+                for (shape, mut at, obstacles) in self.shapes(pose, SLIDING_GAP) {
+                    for Obstacle { found, solid, surface, .. } in obstacles.filter(|obstacle| obstacle.kind == kind) {
+                        let gap = nearest(*solid, &widen(&found.pose), shape, &at, -5.0 * SWEEP.graze);
+                        if let Some(gap) = gap.filter(|gap| stops(surface, gap)) {
+                            pose.translation -= (gap.normal * gap.distance).as_vec3();
+                            at.translation -= gap.normal * gap.distance;
+                        }
                     }
                 }
             }
@@ -111,4 +172,9 @@ impl<'a> Surroundings<'a> {
         }
         pose
     }
+}
+
+/// The gap is that of a shape grown by its skin.
+fn stops(surface: &Surface, gap: &Gap) -> bool {
+    surface.stops(gap.normal.as_vec3(), -gap.distance as f32 - SKIN)
 }

@@ -19,7 +19,7 @@ pub(super) struct Walker<'a> {
 /// Something walkable underfoot.
 #[derive(Clone, Copy)]
 pub(super) struct Footing {
-    pub collider: ColliderKey,
+    pub ground: Bump,
     /// The world height of the point stood on.
     height: f32,
     /// Of the shape, standing there.
@@ -39,24 +39,24 @@ impl Walker<'_> {
     /// What the shape would stand on if lowered by at most `depth`, unless that is too steep.
     pub fn footing(&self, pose: Pose, depth: f32) -> Option<Footing> {
         let ray_down = |from: Vector, length: f32| {
-            self.around.ground_below(from, length).filter(|&(.., normal)| self.is_walkable(normal))
+            self.around.ground_below(from, length).filter(|ground| self.is_walkable(ground.normal))
         };
         let bump = self.around.cast(&pose, Vector::NEG_Y * (depth + SKIN), PROBING_GAP)?;
         let touching = pose.append_translation(Vector::NEG_Y * bump.distance);
         let mut pose = touching.append_translation(Vector::Y * (SKIN - PROBING_GAP));
         if self.is_walkable(bump.normal) {
-            return Some(Footing { collider: bump.collider, height: bump.point.y, pose });
+            return Some(Footing { ground: bump, height: bump.point.y, pose });
         }
         // On the edge of a step the touch is slanted, but the surface just beyond it is not.
         let beyond = bump.point - bump.normal.with_y(0.0).normalize_or_zero() * SKIN;
-        if let Some((collider, height, _)) = ray_down(beyond + Vector::Y * 2.0 * SKIN, 4.0 * SKIN) {
-            return Some(Footing { collider, height, pose });
+        if let Some(ground) = ray_down(beyond + Vector::Y * 2.0 * SKIN, 4.0 * SKIN) {
+            return Some(Footing { ground, height: ground.point.y, pose });
         }
         // At the foot of a steep slope it touches that first, with the ground just below.
         let [least, most] = self.around.shape.at(&widen(&pose)).bounds().map(DVec3::as_vec3);
-        if let Some((collider, height, _)) = ray_down((least + most) / 2.0, (most.y - least.y) / 2.0 + 4.0 * SKIN) {
-            pose.translation.y += (height + SKIN - least.y).clamp(-0.4 * SKIN, 0.0);
-            return Some(Footing { collider, height, pose });
+        if let Some(ground) = ray_down((least + most) / 2.0, (most.y - least.y) / 2.0 + 4.0 * SKIN) {
+            pose.translation.y += (ground.point.y + SKIN - least.y).clamp(-0.4 * SKIN, 0.0);
+            return Some(Footing { ground, height: ground.point.y, pose });
         }
         self.footing_in_gully(touching, &bump)
     }
@@ -70,7 +70,7 @@ impl Walker<'_> {
         let lift = ((SKIN - PROBING_GAP) * 2.0 / (slope.normal.y + other.normal.y)).clamp(0.0, 4.0 * SKIN);
         let pose = touching.append_translation(downhill * other.distance + Vector::Y * lift);
         let height = slope.point.y.min(other.point.y);
-        (is_wedged && self.is_walkable_along(crease)).then_some(Footing { collider: slope.collider, height, pose })
+        (is_wedged && self.is_walkable_along(crease)).then_some(Footing { ground: *slope, height, pose })
     }
 
     /// Walks level by `stride` from `footing`, keeping its feet on slopes and steps. The footing is `None` past an edge.
@@ -96,7 +96,7 @@ impl Walker<'_> {
                 && let Some(landing) = self.footing(over, rise + reach)
                 && landing.height.max(footing.height + landing.pose.translation.y - from.translation.y - SKIN)
                     <= footing.height + climb + 0.2 * SKIN
-                && (landing.collider == footing.collider || may_step_on(landing.collider))
+                && (landing.ground.collider == footing.ground.collider || may_step_on(landing.ground.collider))
             {
                 bumps.truncate(earlier_bumps);
                 bumps.append(&mut higher_bumps);

@@ -5,13 +5,14 @@ mod saved;
 
 use std::collections::BTreeMap;
 
+use lunge_scene::{EntityDesc, Problem};
 use serde::{Deserialize, Serialize};
 
 pub use self::handle::Hold;
 use super::joint::Joints;
 use super::{HashFields, Mechanism};
 use crate::body::description_or_static;
-use crate::core::{Core, Problems, State};
+use crate::core::{Change, Core, Problems, State};
 use crate::engine::{set_free_spin, set_free_velocity};
 use crate::math::{self, Rotation, Vector};
 use crate::stored::{Validity, require};
@@ -61,7 +62,15 @@ impl HoldState {
         self.holder.is_none_or(|holder| core.state.entities.is_alive(holder))
     }
 
+    /// It waits while its body is disabled or not dynamic.
+    fn has_grip(&self, core: &Core) -> bool {
+        core.is_dynamic(self.body) && !core.state.bodies[self.body].is_disabled
+    }
+
     fn steer(&self, core: &mut Core) {
+        if !self.has_grip(core) {
+            return;
+        }
         let body = &mut core.engine.bodies[core.state.bodies[self.body].handle];
         if let Some(rotation) = self.rotation {
             set_free_spin(body, math::turn_of(rotation * body.rotation().inverse()) / self.arrive_time);
@@ -75,7 +84,7 @@ impl HoldState {
 
     fn lift_needed(&self, core: &Core, joints: &Joints) -> f32 {
         let held = &core.state.bodies[self.body];
-        if held.joints == 0 {
+        if held.joints == 0 || !self.has_grip(core) {
             return 0.0;
         }
         let (up, (bodies, _)) = (up(core), joints.assembly_of(core, self.body, &mut Default::default()));
@@ -208,6 +217,23 @@ impl Mechanism for Holds {
     fn remove(&mut self, core: &mut Core, id: EntityId) {
         if let Some(hold) = hold_on(core, id) {
             self.all.remove(&hold);
+        }
+    }
+
+    fn describe(&self, _: &Core, _: EntityId, _: &mut EntityDesc, _: bool) {}
+
+    fn check(&self, _: &Core, _: &Change) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    fn follow(&mut self, core: &mut Core, change: &Change) {
+        if change.shifted(core).any(|was| was.body == Some(was.id)) {
+            self.all.retain(|_, hold| core.state.bodies.contains(hold.body));
+        }
+        for &id in change.renewed.iter().chain([&change.id]) {
+            if let Some(hold) = hold_on(core, id) {
+                set_held(core, id, Some(hold));
+            }
         }
     }
 

@@ -1,9 +1,10 @@
 //! Before each step: joints into rapier, direct pushes, and servos.
 
 use lunge_scene::{JointDesc, JointKind};
-use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, MotorModel};
+use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, MotorModel, RigidBodyHandle};
 
-use super::{JointState, Joints};
+use super::ball::Cone;
+use super::{End, JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
 use crate::math::Vector;
@@ -29,6 +30,12 @@ impl Joints {
     }
 }
 
+impl End {
+    pub(super) fn engine_body(&self, core: &Core) -> RigidBodyHandle {
+        self.body.map_or(core.engine.ground, |body| core.state.bodies[body].handle)
+    }
+}
+
 impl JointState {
     fn apply_push(&mut self, core: &mut Core) {
         let push = std::mem::take(&mut self.push);
@@ -44,6 +51,11 @@ impl JointState {
         }
     }
 
+    /// `b` and then `a`, but for a ball joint with limits.
+    pub(super) fn in_engine_order(&self, desc: &JointDesc) -> [End; 2] {
+        if Cone::described(desc).is_some() { [self.a, self.b] } else { [self.b, self.a] }
+    }
+
     fn sync(&mut self, core: &mut Core, id: EntityId) {
         let entity = core.state.entities[id].desc.clone();
         let Some(desc) = &entity.joint else { return };
@@ -56,7 +68,8 @@ impl JointState {
                 data.set_motor(JointAxis::LinX, self.length, 0.0, desc.stiffness, self.spring_damping(core, desc));
             }
             JointKind::Hinge | JointKind::Slider => self.sync_motor(core, &mut data, desc),
-            JointKind::Fixed | JointKind::Ball => {}
+            JointKind::Ball => self.sync_ball_motor(core, id, desc),
+            JointKind::Fixed => {}
         }
         match self.handle.and_then(|handle| core.engine.joints.get_mut(handle, false)) {
             Some(known) => known.data = data,
@@ -64,9 +77,8 @@ impl JointState {
                 // Rapier cannot link a body that it has switched off.
                 data.set_enabled(!self.bodies().any(|body| core.state.bodies[body].halted));
                 // Rapier measures its second body against its first.
-                let [b, a] = [self.b, self.a]
-                    .map(|end| end.body.map_or(core.engine.ground, |body| core.state.bodies[body].handle));
-                self.handle = Some(core.engine.joints.insert(b, a, data, false));
+                let [first, second] = self.in_engine_order(desc).map(|end| end.engine_body(core));
+                self.handle = Some(core.engine.joints.insert(first, second, data, false));
             }
         }
     }
@@ -106,7 +118,10 @@ fn blank(id: EntityId, joint: &JointState, desc: &JointDesc) -> GenericJoint {
         JointKind::Ball => JointAxesMask::LOCKED_SPHERICAL_AXES,
         JointKind::Rope | JointKind::Spring => JointAxesMask::empty(),
     });
-    (data.local_frame1, data.local_frame2) = (joint.b.frame, joint.a.frame);
+    [data.local_frame1, data.local_frame2] = joint.in_engine_order(desc).map(|end| end.frame);
+    if let Some(cone) = Cone::described(desc) {
+        cone.limit(&mut data);
+    }
     (data.contacts_enabled, data.user_data) = (desc.collide, id.raw().into());
     if matches!(joint.kind, JointKind::Rope | JointKind::Spring) {
         data.coupled_axes = JointAxesMask::LIN_AXES;

@@ -6,7 +6,7 @@ use super::{JointState, Joints};
 use crate::core::Core;
 use crate::math::{self, Vector};
 use crate::mechanisms::debug_by_id;
-use crate::{EntityId, Error, ErrorCode, Result, Vec3};
+use crate::{EntityId, Error, ErrorCode, Quat, Result, Vec3};
 
 /// A handle to a joint, from [`World::joint`](crate::World::joint). One that is gone counts as broken and reads as zeros.
 pub struct Joint<'a> {
@@ -17,7 +17,7 @@ pub struct Joint<'a> {
 
 impl Joint<'_> {
     fn state(&self) -> Option<&JointState> {
-        self.joints.all.get(&self.id)
+        self.joints.get(self.id)
     }
 
     fn whole(&self) -> Option<&JointState> {
@@ -42,6 +42,13 @@ impl Joint<'_> {
     /// The angle in radians, counting whole turns, or the offset in metres, of `a` against `b`; 0 at creation.
     pub fn position(&self) -> f32 {
         self.whole().map_or(0.0, |joint| joint.position(self.core))
+    }
+
+    /// The rotation of `a` against `b`, in the axes that the joint's entity had at creation; the identity then.
+    pub fn rotation(&self) -> Quat {
+        let desc = self.core.state.entities.get(self.id).and_then(|record| record.desc.joint.as_deref());
+        let rotation = self.whole().zip(desc).map(|(joint, desc)| joint.rotation(self.core, desc));
+        math::rotation_from_glam(rotation.unwrap_or_default())
     }
 
     /// How fast [`Joint::position`] changes, per second.
@@ -77,8 +84,17 @@ impl Joint<'_> {
         })
     }
 
-    /// Sets or removes the motor of a hinge or slider.
-    pub fn set_motor(&mut self, motor: Option<Motor>) -> Result<()> {
+    /// Sets or removes the motor of a hinge, slider or ball joint.
+    pub fn set_motor(&mut self, mut motor: Option<Motor>) -> Result<()> {
+        if let Some((motor, joint)) = motor.as_mut().zip(self.state()) {
+            if if joint.kind == JointKind::Ball { motor.target.is_some() } else { motor.rotation.is_some() } {
+                return Err(Error::new(
+                    ErrorCode::Type,
+                    "a motor's target is a rotation for a ball joint, and for no other",
+                ));
+            }
+            motor.rotation = motor.rotation.map(math::unit_rotation).transpose()?.map(math::rotation_from_glam);
+        }
         if let Some(Motor { target, speed, max_effort, .. }) = motor {
             target
                 .into_iter()
@@ -87,7 +103,7 @@ impl Joint<'_> {
             math::not_negative(max_effort.unwrap_or(0.0), "a motor's most effort")?;
         }
         self.core.engine.assemblies_stale |= self.whole().is_some_and(|joint| joint.motor.is_some() != motor.is_some());
-        self.edit(&[JointKind::Hinge, JointKind::Slider], "a motor", |joint| {
+        self.edit(&[JointKind::Hinge, JointKind::Slider, JointKind::Ball], "a motor", |joint| {
             std::mem::replace(&mut joint.motor, motor) != motor
         })
     }
@@ -103,8 +119,9 @@ impl Joint<'_> {
     }
 
     fn push(&mut self, kind: JointKind, what: &str, amount: f32) -> Result<()> {
+        let is_waiting = self.joints.waiting.contains_key(&self.id);
         self.edit(&[kind], what, |joint| {
-            joint.push += amount;
+            joint.push += if is_waiting { 0.0 } else { amount };
             true
         })?;
         self.core.state.counters.unwired_pushes += u64::from(self.is_broken());
@@ -113,7 +130,7 @@ impl Joint<'_> {
 
     /// Applies `change` to an unbroken joint of one of `kinds`, and wakes its bodies if that changed anything.
     fn edit(&mut self, kinds: &[JointKind], what: &str, change: impl FnOnce(&mut JointState) -> bool) -> Result<()> {
-        let Some(joint) = self.joints.all.get_mut(&self.id) else { return Ok(()) };
+        let Some(joint) = self.joints.get_mut(self.id) else { return Ok(()) };
         if !kinds.contains(&joint.kind) {
             let wanted = kinds.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(" or ");
             return Err(Error::new(

@@ -65,10 +65,12 @@ impl Joints {
             let at_anchor = carried.about(joint.frames(core)[0].translation);
             // The anchor moved during the step, which shows as a torque that was not there.
             let drift = core.velocity_at(id, at_anchor.about).length() * core.dt() * at_anchor.linear.length();
-            let turns = !matches!(
-                joint.kind,
-                lunge_scene::JointKind::Ball | lunge_scene::JointKind::Rope | lunge_scene::JointKind::Spring
-            );
+            let turns = super::ball::Cone::of(core, last).is_some()
+                || joint.motor.is_some()
+                || !matches!(
+                    joint.kind,
+                    lunge_scene::JointKind::Ball | lunge_scene::JointKind::Rope | lunge_scene::JointKind::Spring
+                );
             let torque = if turns { at_anchor.angular.length() - at_anchor.doubt[1] - drift } else { 0.0 };
             impacts.insert(
                 last,

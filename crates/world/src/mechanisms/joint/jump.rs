@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use lunge_scene::JointKind;
 
+use super::ball::Cone;
 use super::{JointState, Joints, limits_of, twist_near};
 use crate::EntityId;
 use crate::core::Core;
@@ -52,7 +53,9 @@ impl Joints {
         let mut before = now;
         before[side] = shift.inverse() * now[side];
         let limits = limits_of(core, id);
-        joint.opening(now, limits) > joint.opening(before, limits) + TORN
+        let opening =
+            |frames| joint.opening(frames, limits).max(Cone::of(core, id).map_or(0.0, |cone| cone.excess(frames)));
+        opening(now) > opening(before) + TORN
     }
 }
 

@@ -1,6 +1,8 @@
 //! Joints: how they are made and broken, and their part in a step.
 
 mod assembly;
+mod ball;
+mod change;
 mod drive;
 mod handle;
 mod impact;
@@ -15,14 +17,14 @@ mod winch;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lunge_scene::JointKind;
+use lunge_scene::{EntityDesc, JointKind, Problem};
 use rapier3d::prelude::RigidBodyHandle;
 
 pub use self::handle::Joint;
 use self::state::{End, JointState, limits_of, twist_near};
 use super::{HashFields, Mechanism};
 use crate::EntityId;
-use crate::core::{Core, Problems, State};
+use crate::core::{Change, Core, Problems, State};
 use crate::draw::{DebugLine, LineKind};
 use crate::engine::Moment;
 use crate::entity::ids_under;
@@ -37,6 +39,9 @@ pub(crate) struct Joints {
     all: BTreeMap<EntityId, JointState>,
     /// An entity, and an unbroken joint that depends on it.
     by_end: BTreeSet<(EntityId, EntityId)>,
+    /// Those that are, or hold something that is, not active; and their ends.
+    waiting: BTreeMap<EntityId, JointState>,
+    waiting_by_end: BTreeSet<(EntityId, EntityId)>,
     /// Broken since the last step, and not yet reported.
     broken: Vec<EntityId>,
 }
@@ -61,25 +66,73 @@ impl Joints {
         std::mem::take(&mut self.broken)
     }
 
-    fn break_joint(&mut self, core: &mut Core, id: EntityId) {
-        let Some(joint) = self.all.get_mut(&id).filter(|joint| !joint.broken) else { return };
-        joint.broken = true;
-        joint.push = 0.0;
-        core.engine.pending_removal.joints.extend(joint.handle.take());
-        core.engine.assemblies_stale = true;
-        self.broken.push(id);
+    fn get(&self, id: EntityId) -> Option<&JointState> {
+        self.all.get(&id).or_else(|| self.waiting.get(&id))
+    }
+
+    fn get_mut(&mut self, id: EntityId) -> Option<&mut JointState> {
+        self.all.get_mut(&id).or_else(|| self.waiting.get_mut(&id))
+    }
+
+    /// Takes a joint off its bodies, and out of rapier.
+    fn take(&mut self, core: &mut Core, id: EntityId) -> Option<JointState> {
+        let is_waiting = self.waiting.contains_key(&id);
+        let mut joint = self.all.remove(&id).or_else(|| self.waiting.remove(&id))?;
         for end in joint.ends() {
-            self.by_end.remove(&(end, id));
+            if is_waiting { &mut self.waiting_by_end } else { &mut self.by_end }.remove(&(end, id));
         }
-        for body in joint.bodies() {
-            core.state.bodies[body].joints -= 1;
-            core.wake(body);
+        if !is_waiting && !joint.broken {
+            core.engine
+                .pending_removal
+                .joints
+                .extend([joint.handle.take(), joint.motor_handle.take()].into_iter().flatten());
+            core.engine.assemblies_stale = true;
+            for owner in joint.bodies() {
+                if let Some(body) = core.state.bodies.get_mut(owner) {
+                    body.joints -= 1;
+                }
+                core.wake(owner);
+            }
+        }
+        joint.push = 0.0;
+        Some(joint)
+    }
+
+    fn put(&mut self, core: &mut Core, id: EntityId, mut joint: JointState) {
+        let is_waiting = !joint.broken && !joint.ends().chain([id]).all(|end| core.state.entities.is_active(end));
+        if !joint.broken {
+            joint.stale = true;
+            if is_waiting { &mut self.waiting_by_end } else { &mut self.by_end }
+                .extend(joint.ends().map(|end| (end, id)));
+            for body in joint.bodies().filter(|_| !is_waiting) {
+                core.state.bodies[body].joints += 1;
+                core.engine.assemblies_stale = true;
+                core.wake(body);
+            }
+        }
+        if is_waiting { &mut self.waiting } else { &mut self.all }.insert(id, joint);
+    }
+
+    /// The unbroken joints that depend on an entity, waiting or not.
+    fn depending_on(&self, id: EntityId) -> impl Iterator<Item = EntityId> {
+        self.attached_to(id).chain(ids_under(&self.waiting_by_end, id))
+    }
+
+    fn break_joint(&mut self, core: &mut Core, id: EntityId) {
+        if let Some(joint) = self.take(core, id) {
+            self.broken.extend((!joint.broken).then_some(id));
+            self.put(core, id, JointState { broken: true, ..joint });
         }
     }
 
-    /// An awake body of each hinge or slider that rapier's step left past its limits.
+    /// An awake body of each joint that rapier's step left past its limits.
     pub fn bodies_past_limits(&self, core: &Core) -> Vec<RigidBodyHandle> {
         let strained = self.unbroken().filter_map(|(id, joint)| {
+            if joint.kind == JointKind::Ball {
+                let body = joint.bodies().find(|&body| core.is_awake(body))?;
+                let cone = ball::Cone::of(core, id)?;
+                return (cone.excess(joint.frames(core)) > ball::OVERSHOOT).then(|| core.state.bodies[body].handle);
+            }
             let ([min, max], body) = (limits_of(core, id)?, joint.bodies().find(|&body| core.is_awake(body))?);
             let position = match joint.kind {
                 JointKind::Hinge => joint.hinge_angle_near(core, (min + max) / 2.0),
@@ -108,22 +161,30 @@ impl Mechanism for Joints {
 
     fn add(&mut self, core: &mut Core, planned: Self) {
         for (id, joint) in planned.all {
-            self.by_end.extend(joint.ends().map(|end| (end, id)));
-            for body in joint.bodies() {
-                core.state.bodies[body].joints += 1;
-                core.wake(body);
-            }
-            self.all.insert(id, joint);
-            core.engine.assemblies_stale = true;
+            self.put(core, id, joint);
         }
     }
 
     fn remove(&mut self, core: &mut Core, id: EntityId) {
-        for joint in self.attached_to(id).collect::<Vec<_>>() {
+        for joint in self.depending_on(id).collect::<Vec<_>>() {
             self.break_joint(core, joint);
         }
         self.break_joint(core, id);
         self.all.remove(&id);
+    }
+
+    fn describe(&self, _: &Core, id: EntityId, desc: &mut EntityDesc, is_copy: bool) {
+        let Some((own, joint)) = desc.joint.as_mut().and_then(|own| Some((own, self.get(id)?))) else { return };
+        joint.describe(own);
+        desc.joint.take_if(|_| is_copy && joint.broken);
+    }
+
+    fn check(&self, core: &Core, change: &Change) -> Result<(), Problem> {
+        self.check_change(core, change)
+    }
+
+    fn follow(&mut self, core: &mut Core, change: &Change) {
+        self.follow_change(core, change);
     }
 
     fn before_step(&mut self, core: &mut Core) {
@@ -136,7 +197,7 @@ impl Mechanism for Joints {
 
     /// All but the bookkeeping towards rapier.
     fn hash(&self, _: &Core, id: EntityId, fields: &mut HashFields) {
-        if let Some(joint) = self.all.get(&id) {
+        if let Some(joint) = self.get(id) {
             fields.add("joint", (joint.broken, joint.motor, joint.length, joint.angle, joint.push));
         }
     }
@@ -159,9 +220,12 @@ impl Mechanism for Joints {
     }
 
     fn validate(&self, state: &State) -> Validity {
-        for (&id, joint) in &self.all {
+        require(self.waiting.iter().all(|(id, joint)| !joint.broken && !self.all.contains_key(id)), "a joint")?;
+        for (&id, joint) in self.all.iter().chain(&self.waiting) {
             let is_described = state.entities.living_record(id).is_some_and(|record| record.desc.joint.is_some());
-            let is_linked = joint.broken || joint.bodies().all(|body| state.bodies.contains(body));
+            let is_linked = joint.broken
+                || (joint.bodies().all(|body| state.bodies.contains(body))
+                    && joint.ends().all(|end| state.entities.is_alive(end)));
             require(is_described && is_linked && joint.is_valid(), "a joint")?;
         }
         Ok(())
@@ -175,10 +239,16 @@ impl Mechanism for Joints {
             }
             joint.stale |= !is_exact;
         }
-        for (handle, engine_joint) in core.engine.joints.iter() {
+        for (&id, joint) in &self.waiting {
+            self.waiting_by_end.extend(joint.ends().map(|end| (end, id)));
+        }
+        for (handle, engine_joint) in
+            core.engine.joints.iter().filter(|(handle, _)| !core.engine.pending_removal.joints.contains(handle))
+        {
             let id = EntityId::from_raw(engine_joint.data.user_data as u32);
             if let Some(joint) = self.all.get_mut(&id).filter(|joint| !joint.broken) {
-                joint.handle = Some(handle);
+                let is_motor = engine_joint.data.user_data & ball::MOTOR_BIT != 0;
+                *(if is_motor { &mut joint.motor_handle } else { &mut joint.handle }) = Some(handle);
             }
         }
         core.engine.assemblies_stale |= !is_exact;

@@ -81,7 +81,10 @@ impl JointState {
         if matches!(self.kind, JointKind::Rope | JointKind::Spring) {
             return (-self.axis(core) * (data.limits[0].impulse + data.motors[0].impulse), 0.0);
         }
+        // From here on `b` is rapier's first body.
+        let is_swapped = self.kind == JointKind::Ball && !data.limit_axes.is_empty();
         let [a, b]: [Pose; 2] = self.frames(core);
+        let ([a, b], sign) = if is_swapped { ([b, a], -1.0) } else { ([a, b], 1.0) };
         let bodies = [engine_joint.body1(), engine_joint.body2()].map(|handle| &core.engine.bodies[handle]);
         let arms = bodies.map(|body| a.translation - body.center_of_mass());
         let linear = |axis: usize| {
@@ -100,14 +103,22 @@ impl JointState {
             if self.kind == JointKind::Slider { (linear(0), 0) } else { (angular(b.rotation * Vector::X), 3) };
 
         let mut total = Row::default().plus(free, data.motors[free_axis].impulse);
-        let mut earlier = smallvec::SmallVec::<[(Row, f32); 7]>::new();
-        for (row, impulse) in locks.chain([(free, data.limits[free_axis].impulse)]) {
-            let row =
-                earlier.iter().fold(row, |row, (other, inverse)| row.plus(*other, -row.dot(other, bodies) * inverse));
+        total = total.plus(angular(self.motor_impulse(core)), -sign);
+        let cone = angular((b.rotation * Vector::X).cross(a.rotation * Vector::X).normalize_or_zero());
+        let limits = [(free, data.limits[free_axis].impulse), (cone, data.limits[4].impulse)];
+        let mut earlier = smallvec::SmallVec::<[(Row, f32); 6]>::new();
+        let apart_from = |earlier: &[(Row, f32)], row: Row| {
+            earlier.iter().fold(row, |row, (other, inverse)| row.plus(*other, -row.dot(other, bodies) * inverse))
+        };
+        for (row, impulse) in locks {
+            let row = apart_from(&earlier, row);
             let size = row.dot(&row, bodies);
             earlier.push((row, if size > 1e-20 { 1.0 / size } else { 0.0 }));
             total = total.plus(row, impulse);
         }
-        (-total.push, (total.turn[1] - arms[1].cross(total.push)).length())
+        for (row, impulse) in limits.into_iter().filter(|(_, impulse)| *impulse != 0.0) {
+            total = total.plus(apart_from(&earlier, row), impulse);
+        }
+        (-total.push * sign, (total.turn[1] - arms[1].cross(total.push)).length())
     }
 }

@@ -38,7 +38,7 @@ stored! {
         stale: bool,
         substeps: u32,
     }
-    rebuilt { handle: None }
+    rebuilt { handle: None, motor_handle: None }
 }
 
 stored! {
@@ -46,7 +46,8 @@ stored! {
     #[serde(default)]
     pub(crate) struct SavedJoints for Joints {
         joints: BTreeMap<EntityId, SavedJoint> = all,
+        waiting_joints: BTreeMap<EntityId, SavedJoint> = waiting,
         broken: Vec<EntityId>,
     }
-    rebuilt { by_end: Default::default() }
+    rebuilt { by_end: Default::default(), waiting_by_end: Default::default() }
 }

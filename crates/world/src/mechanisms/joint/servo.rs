@@ -5,6 +5,7 @@ use lunge_scene::{JointDesc, JointKind, Motor};
 use super::{End, JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
+use crate::math::Vector;
 
 /// A servo closes this much of its remaining error in a step.
 const SERVO_GAIN: f32 = 0.8;
@@ -18,13 +19,25 @@ impl JointState {
     pub(super) fn motor_speed(&self, core: &Core, desc: &JointDesc, motor: Motor) -> f32 {
         let Some(target) = motor.target else { return motor.speed.unwrap_or(0.0) };
         let error = desc.limits.map_or(target, |[min, max]| target.clamp(min, max)) - self.position(core);
-        // No faster than it could still stop from, with effort to spare for the load.
-        let can_stop = motor
-            .max_effort
-            .map_or(f32::MAX, |effort| (0.6 * effort * self.mobility.unwrap_or(0.0) * error.abs()).sqrt());
-        let top = motor.speed.map_or(can_stop, |speed| speed.abs().min(can_stop));
-        (error.abs() * SERVO_GAIN / core.dt()).min(top).copysign(error)
+        servo_speed(error.abs(), motor, self.mobility, core.dt()).copysign(error)
     }
+
+    /// The axis that a motor's load is judged about. A ball joint's is across its limb.
+    pub(super) fn load_axis(&self, core: &Core) -> Vector {
+        let arm = self.a.body.map(|body| {
+            core.written_pose(body) * core.state.bodies[body].mass_props.center - self.frames(core)[0].translation
+        });
+        match arm.filter(|_| self.kind == JointKind::Ball).and_then(Vector::try_normalize) {
+            Some(along) => along.any_orthonormal_vector(),
+            None => self.axis(core),
+        }
+    }
+}
+
+/// How fast to close an error: no faster than it could still stop from, with effort to spare for the load.
+pub(super) fn servo_speed(error: f32, motor: Motor, mobility: Option<f32>, dt: f32) -> f32 {
+    let can_stop = motor.max_effort.map_or(f32::MAX, |effort| (0.6 * effort * mobility.unwrap_or(0.0) * error).sqrt());
+    (error * SERVO_GAIN / dt).min(motor.speed.map_or(can_stop, |speed| speed.abs().min(can_stop)))
 }
 
 impl Joints {
@@ -32,8 +45,9 @@ impl Joints {
     pub(super) fn weigh_servo_loads(&mut self, core: &mut Core) {
         let is_due = core.state.steps.is_multiple_of(STEPS_PER_WEIGHING);
         let needs_it = |joint: &JointState| {
-            joint.motor.is_some_and(|motor| motor.target.is_some() && motor.max_effort.is_some())
-                && !joint.broken
+            joint.motor.is_some_and(|motor| {
+                (motor.target.is_some() || joint.kind == JointKind::Ball) && motor.max_effort.is_some()
+            }) && !joint.broken
                 && (is_due || joint.mobility.is_none())
                 && joint.bodies().any(|body| core.is_awake(body))
         };
@@ -53,7 +67,7 @@ impl Joints {
     /// One over the mass, or the inertia about a hinge, of the body at `end` and all that is rigidly joined beyond it.
     fn mobility_of_side(&self, core: &Core, id: EntityId, joint: &JointState, end: End) -> f32 {
         let Some(first) = end.body.filter(|&body| core.is_dynamic(body)) else { return 0.0 };
-        let (axis, anchor) = (joint.axis(core), joint.frames(core)[0].translation);
+        let (axis, anchor) = (joint.load_axis(core), joint.frames(core)[0].translation);
         let (mut side, mut next, mut inertia) = (vec![first], 0, 0.0);
         while let Some(&body) = side.get(next).filter(|_| next < MOST_BODIES_WEIGHED) {
             next += 1;
@@ -62,7 +76,9 @@ impl Joints {
             let principal_axis = (*engine_body.rotation() * props.frame).inverse() * axis;
             let lever = (engine_body.center_of_mass() - anchor).cross(axis).length_squared();
             inertia += match joint.kind {
-                JointKind::Hinge => (principal_axis * principal_axis).dot(props.inertia) + props.mass * lever,
+                JointKind::Hinge | JointKind::Ball => {
+                    (principal_axis * principal_axis).dot(props.inertia) + props.mass * lever
+                }
                 _ => props.mass,
             };
             let others = self.attached_to(body).filter(|&other| other != id).take(MOST_BODIES_WEIGHED);

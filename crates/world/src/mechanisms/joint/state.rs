@@ -49,6 +49,8 @@ pub(crate) struct JointState {
     /// Of its assembly, extra ones included.
     pub substeps: u32,
     pub handle: Option<ImpulseJointHandle>,
+    /// A ball joint's motor is a joint of its own in rapier, which has none for the axes of a cone.
+    pub motor_handle: Option<ImpulseJointHandle>,
 }
 
 impl JointState {
@@ -130,7 +132,20 @@ impl JointState {
             stale: true,
             substeps: core.state.meta.substeps as u32,
             handle: None,
+            motor_handle: None,
         })
+    }
+
+    /// Brings its description up to date.
+    pub fn describe(&self, desc: &mut JointDesc) {
+        desc.a = self.a.named.map_or_else(|| desc.a.clone(), Into::into);
+        desc.b = self.b.named.map(Into::into);
+        desc.motor = self.motor;
+        if matches!(self.kind, JointKind::Rope | JointKind::Spring)
+            && (desc.length.is_some() || self.length != self.first_distance)
+        {
+            desc.length = Some(self.length.min(1e9));
+        }
     }
 
     /// The world frames of `a`'s end and `b`'s.

@@ -163,12 +163,12 @@ impl Joints {
                 mass * joint.a.most_inverse_mass(core).max(joint.b.most_inverse_mass(core))
             } else if joint.motor.is_some() {
                 // A pass of a motor moves its two bodies as if nothing were joined to them, not even each other.
-                let (axis, anchor) = (joint.axis(core), joint.frames(core)[0].translation);
+                let (axis, anchor) = (joint.load_axis(core), joint.frames(core)[0].translation);
                 let alone = |body: EntityId| {
                     let props = core.engine.bodies[core.state.bodies[body].handle].mass_properties();
                     let lever = (anchor - props.world_com).cross(axis);
                     match joint.kind {
-                        JointKind::Hinge => axis.dot(props.effective_world_inv_inertia * axis),
+                        JointKind::Hinge | JointKind::Ball => axis.dot(props.effective_world_inv_inertia * axis),
                         _ => {
                             axis.dot(props.effective_inv_mass * axis)
                                 + lever.dot(props.effective_world_inv_inertia * lever)

@@ -22,19 +22,14 @@ pub struct Vehicle<'a> {
 }
 
 impl Wheel<'_> {
-    fn place(&self) -> Option<(EntityId, usize)> {
-        let body = self.core.state.entities.get(self.id)?.body?;
-        Some((body, self.wheels.by_body.get(&body)?.binary_search_by_key(&self.id, |wheel| wheel.entity).ok()?))
-    }
-
     fn read<T: Default>(&self, get: impl FnOnce(&WheelState) -> T) -> T {
-        self.place().map(|(body, index)| get(&self.wheels.by_body[&body][index])).unwrap_or_default()
+        self.wheels.get(self.core, self.id).map(get).unwrap_or_default()
     }
 
     fn write(&mut self, value: f32, field: impl FnOnce(&mut WheelState) -> &mut f32) -> Result<()> {
-        if let Some((body, index)) = self.place()
-            && let Some(wheels) = self.wheels.by_body.get_mut(&body)
-            && std::mem::replace(field(&mut wheels[index]), value) != value
+        if let Some(wheel) = self.wheels.get_mut(self.core, self.id)
+            && std::mem::replace(field(wheel), value) != value
+            && let Some(body) = self.core.state.entities[self.id].body
         {
             self.core.wake(body);
         }
@@ -79,6 +74,16 @@ impl Wheel<'_> {
     /// Sets [`Wheel::grip`].
     pub fn set_grip(&mut self, grip: f32) -> Result<()> {
         self.write(math::not_negative(grip, "grip")?, |wheel| &mut wheel.grip)
+    }
+
+    /// Adds newtons to its strut for the next step; positive presses the tyre down. It shows in [`Wheel::load`].
+    pub fn add_suspension_force(&mut self, force: f32) -> Result<()> {
+        let sum = math::finite_number(force, "force")? + self.read(|wheel| wheel.strut_force);
+        if !self.core.state.entities.is_active(self.id) {
+            self.core.state.counters.unwired_pushes += 1;
+            return Ok(());
+        }
+        self.write(sum.clamp(-1e18, 1e18), |wheel| &mut wheel.strut_force)
     }
 
     /// In metres.

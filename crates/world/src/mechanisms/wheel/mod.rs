@@ -4,20 +4,22 @@ mod handles;
 mod roll;
 mod saved;
 mod tyre;
+mod vehicle;
 
 use std::collections::BTreeMap;
 
-use lunge_scene::{Problem, Reference, VehicleDesc, WheelDesc};
+use lunge_scene::{EntityDesc, Problem, WheelDesc};
 
 use super::{HashFields, Mechanism};
-use crate::core::{Core, Problems, State};
+use crate::core::{Change, Core, Problems, State};
 use crate::draw::{DebugLine, LineKind};
 use crate::engine::Moment;
 use crate::math::{self, Pose, Rotation, Vector};
 use crate::stored::{Validity, require};
-use crate::{EntityId, ErrorCode, Hit, Stored};
+use crate::{EntityId, Hit, Stored};
 
 pub use handles::{Vehicle, Wheel};
+use vehicle::VehicleState;
 
 #[derive(Clone)]
 pub(crate) struct WheelState {
@@ -42,13 +44,8 @@ pub(crate) struct WheelState {
     ground_speed: [f32; 2],
     /// How far a tyre that should be still has crept, forwards and to the right.
     creep: [f32; 2],
-}
-
-#[derive(Clone, Copy, Default)]
-pub(crate) struct VehicleState {
-    throttle: f32,
-    brake: f32,
-    steer: f32,
+    /// In newtons, for the next step.
+    strut_force: f32,
 }
 
 impl WheelState {
@@ -59,8 +56,9 @@ impl WheelState {
             .filter(|&owner| owner != id)
             .ok_or_else(|| core.state.entities.problem_with(id, "wheel", why))?;
         // A body that starts out moving starts with its wheels rolling.
-        let velocity =
+        let at_first =
             core.state.entities[body].desc.rigidbody.as_ref().map_or(Vector::ZERO, |body| math::to_glam(body.velocity));
+        let velocity = core.state.bodies.get(body).map_or(at_first, |body| core.motion_of(body)[0]);
         let speed = velocity.dot(core.written_pose(id).rotation * Vector::NEG_Z);
         let wheel = WheelState {
             entity: id,
@@ -77,62 +75,25 @@ impl WheelState {
             impulses: [0.0; 3],
             ground_speed: [speed, 0.0],
             creep: [0.0; 2],
+            strut_force: 0.0,
         };
         Ok((body, wheel))
     }
 
     pub fn is_valid(&self) -> bool {
-        self.brake_torque >= 0.0 && self.grip >= 0.0 && self.shares.iter().all(|&share| share >= 0.0)
+        self.strut_force.is_finite()
+            && self.brake_torque >= 0.0
+            && self.grip >= 0.0
+            && self.shares.iter().all(|&share| share >= 0.0)
     }
-}
-
-impl VehicleState {
-    pub fn is_valid(&self) -> bool {
-        self.throttle.abs() <= 1.0 && (0.0..=1.0).contains(&self.brake) && self.steer.abs() <= 1.0
-    }
-}
-
-fn plan_vehicle(core: &Core, id: EntityId, desc: &VehicleDesc, wheels: &mut [WheelState]) -> Result<(), Problem> {
-    if core.state.entities[id].desc.rigidbody.is_none() {
-        return Err(core.state.entities.problem_with(
-            id,
-            "vehicle",
-            "a vehicle goes on the body itself; add a `rigidbody` to this entity",
-        ));
-    }
-    let listed = |references: &[Reference]| {
-        let mut indices = std::collections::BTreeSet::new();
-        for reference in references {
-            let named = core.state.entities.resolve(id, reference)?;
-            let why = || {
-                format!(
-                    "`{}` is not a wheel of this body; make it a child with a `wheel`",
-                    core.state.entities.path_of(named)
-                )
-            };
-            let index = wheels.iter().position(|wheel| wheel.entity == named);
-            indices.insert(index.ok_or_else(|| reference.place.problem(why()).with_code(ErrorCode::Range))?);
-        }
-        Ok::<_, Problem>(indices)
-    };
-    let (driven, steered) = (listed(&desc.drive_wheels)?, listed(&desc.steer_wheels)?);
-    let braked = &driven | &steered;
-    for &index in &driven {
-        wheels[index].shares[0] = desc.motor_torque / driven.len() as f32;
-    }
-    for &index in &braked {
-        wheels[index].shares[1] = desc.brake_torque / braked.len() as f32;
-    }
-    for &index in &steered {
-        wheels[index].shares[2] = desc.max_steer;
-    }
-    Ok(())
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Wheels {
     /// In creation order, for each body that has any.
     by_body: BTreeMap<EntityId, Vec<WheelState>>,
+    /// Those that are not active, by their own entities.
+    waiting: BTreeMap<EntityId, WheelState>,
     vehicles: BTreeMap<EntityId, VehicleState>,
 }
 
@@ -140,6 +101,46 @@ impl Wheels {
     /// The entities of the wheels on a body.
     pub fn on(&self, body: EntityId) -> impl Iterator<Item = EntityId> {
         self.by_body.get(&body).into_iter().flatten().map(|wheel| wheel.entity)
+    }
+
+    fn get(&self, core: &Core, id: EntityId) -> Option<&WheelState> {
+        let rolling = || self.by_body.get(&core.state.entities.get(id)?.body?)?.iter().find(|wheel| wheel.entity == id);
+        rolling().or_else(|| self.waiting.get(&id))
+    }
+
+    fn get_mut(&mut self, core: &Core, id: EntityId) -> Option<&mut WheelState> {
+        let wheels = self.by_body.get_mut(&core.state.entities.get(id)?.body?);
+        wheels.into_iter().flatten().find(|wheel| wheel.entity == id).or_else(|| self.waiting.get_mut(&id))
+    }
+
+    /// Takes a wheel off the body that it was on.
+    fn take(&mut self, core: &mut Core, id: EntityId, body: Option<EntityId>) -> Option<WheelState> {
+        self.waiting.remove(&id).or_else(|| {
+            let (body, wheels) = (body?, self.by_body.get_mut(&body?)?);
+            let wheel = wheels.remove(wheels.iter().position(|wheel| wheel.entity == id)?);
+            note_wheels(core, body, wheels);
+            if wheels.is_empty() {
+                self.by_body.remove(&body);
+            }
+            core.wake(body);
+            Some(wheel)
+        })
+    }
+
+    /// Puts a wheel on the body that it rides on, with its share of that one's vehicle.
+    fn put(&mut self, core: &mut Core, mut wheel: WheelState) {
+        let Some(body) = core.state.entities[wheel.entity].body else { return };
+        wheel.shares = vehicle::shares_of(core, body, wheel.entity);
+        if !core.state.entities.is_active(wheel.entity) {
+            self.waiting
+                .insert(wheel.entity, WheelState { contact: None, impulses: [0.0; 3], strut_force: 0.0, ..wheel });
+            return;
+        }
+        let wheels = self.by_body.entry(body).or_default();
+        core.add_work(wheels.len() / 8);
+        wheels.insert(wheels.partition_point(|other| other.entity < wheel.entity), wheel);
+        note_wheels(core, body, wheels);
+        core.wake(body);
     }
 
     /// The hub in the frame of the wheel's entity: lowered, steered and rolled.
@@ -154,7 +155,7 @@ impl Wheels {
 
 /// Tells a body what the core needs to know of its wheels.
 fn note_wheels(core: &mut Core, body: EntityId, wheels: &[WheelState]) {
-    let body = &mut core.state.bodies[body];
+    let Some(body) = core.state.bodies.get_mut(body) else { return };
     body.wheels = wheels.len() as u32;
     body.rests_on_wheels = wheels.iter().any(|wheel| wheel.contact.is_some());
 }
@@ -173,8 +174,7 @@ impl Mechanism for Wheels {
         }
         for &id in ids {
             if let Some(desc) = &core.state.entities[id].desc.vehicle {
-                let wheels = planned.by_body.get_mut(&id).map_or(&mut [][..], |wheels| wheels);
-                problems.keep(plan_vehicle(core, id, desc, wheels));
+                problems.keep(vehicle::check(core, id, desc, None));
                 planned.vehicles.insert(id, VehicleState::default());
             }
         }
@@ -182,26 +182,71 @@ impl Mechanism for Wheels {
     }
 
     fn add(&mut self, core: &mut Core, planned: Self) {
-        for (body, wheels) in planned.by_body {
-            note_wheels(core, body, &wheels);
-            self.by_body.insert(body, wheels);
+        for (id, state) in planned.vehicles {
+            vehicle::name_wheels_by_id(core, id);
+            self.vehicles.insert(id, state);
         }
-        self.vehicles.extend(planned.vehicles);
+        for wheel in planned.by_body.into_values().flatten() {
+            self.put(core, wheel);
+        }
     }
 
     fn remove(&mut self, core: &mut Core, id: EntityId) {
         self.vehicles.remove(&id);
         self.by_body.remove(&id);
         let record = &core.state.entities[id];
-        if let Some(body) = record.body.filter(|_| record.desc.wheel.is_some())
-            && let Some(wheels) = self.by_body.get_mut(&body)
-        {
-            wheels.retain(|wheel| wheel.entity != id);
-            note_wheels(core, body, wheels);
-            if wheels.is_empty() {
-                self.by_body.remove(&body);
+        if record.desc.wheel.is_some() {
+            self.take(core, id, record.body);
+        }
+    }
+
+    fn describe(&self, core: &Core, id: EntityId, desc: &mut EntityDesc, is_copy: bool) {
+        if let Some(desc) = &mut desc.wheel {
+            desc.grip = self.get(core, id).map_or(desc.grip, |wheel| wheel.grip.min(1e6));
+        }
+        if let Some(desc) = desc.vehicle.as_mut().filter(|_| is_copy) {
+            vehicle::forget_lost_wheels(core, id, desc);
+        }
+    }
+
+    fn check(&self, core: &Core, change: &Change) -> Result<(), Problem> {
+        for was in &change.parts {
+            if let Some(desc) = &core.state.entities[was.id].desc.wheel {
+                WheelState::plan(core, was.id, desc)?;
             }
-            core.wake(body);
+        }
+        let desc = core.state.entities[change.id].desc.vehicle.as_deref();
+        desc.map_or(Ok(()), |desc| vehicle::check(core, change.id, desc, change.before.vehicle.as_deref()))
+    }
+
+    fn follow(&mut self, core: &mut Core, change: &Change) {
+        let (id, desc) = (change.id, core.state.entities[change.id].desc.clone());
+        if desc.vehicle != change.before.vehicle {
+            let controls = self.vehicles.remove(&id).unwrap_or_default();
+            self.vehicles.extend(desc.vehicle.as_ref().map(|_| (id, controls)));
+            vehicle::name_wheels_by_id(core, id);
+            for wheel in self.by_body.get_mut(&id).into_iter().flatten() {
+                wheel.shares = vehicle::shares_of(core, id, wheel.entity);
+            }
+            core.wake(id);
+        }
+        for was in &change.parts {
+            let (desc, is_changed) = (core.state.entities[was.id].desc.clone(), was.id == id);
+            let had_one = if is_changed { change.before.wheel.is_some() } else { desc.wheel.is_some() };
+            let old = had_one.then(|| self.take(core, was.id, was.body)).flatten();
+            if let Some(desc) = &desc.wheel
+                && let Some(wheel) = old.or_else(|| Some(WheelState::plan(core, was.id, desc).ok()?.1))
+            {
+                self.put(core, WheelState { grip: if is_changed { desc.grip } else { wheel.grip }, ..wheel });
+            }
+        }
+        // Rapier does not know what a parked car stands on.
+        if change.refits {
+            let stands_on_it =
+                |wheels: &[WheelState]| wheels.iter().any(|wheel| wheel.contact.is_some_and(|hit| hit.part == id));
+            for (&body, _) in self.by_body.iter().filter(|(_, wheels)| stands_on_it(wheels)) {
+                core.wake(body);
+            }
         }
     }
 
@@ -236,10 +281,18 @@ impl Mechanism for Wheels {
             let are_valid = wheels.iter().all(|wheel| is_wheel(wheel.entity) && wheel.is_valid());
             require(state.bodies.contains(body) && are_valid, "a wheel")?;
         }
+        require(
+            self.waiting.iter().all(|(&id, wheel)| id == wheel.entity && is_wheel(id) && wheel.is_valid()),
+            "a wheel",
+        )?;
+        require(self.vehicles.keys().all(|&id| state.entities.is_alive(id)), "a vehicle")?;
         require(self.vehicles.values().all(VehicleState::is_valid), "a vehicle")
     }
 
     fn after_loading(&mut self, core: &mut Core, _: bool) {
+        for &id in self.vehicles.keys() {
+            vehicle::name_wheels_by_id(core, id);
+        }
         for (&body, wheels) in &self.by_body {
             note_wheels(core, body, wheels);
         }

@@ -5,7 +5,7 @@ use rapier3d::parry::query::Ray;
 use super::tyre::{self, Controls, Ground, Tyre};
 use super::{VehicleState, WheelState};
 use crate::core::Core;
-use crate::engine::Moment;
+use crate::engine::{ColliderKey, Moment};
 use crate::entity::ids_under;
 use crate::math::{self, Pose, Rotation, Vector};
 use crate::query::{Filter, Hit};
@@ -40,6 +40,13 @@ pub(super) fn roll(
     let (ignored, count) = (ids_under(&core.state.ignored, body).collect::<Vec<_>>(), wheels.len());
     tyres.clear();
     tyres.extend(wheels.iter_mut().filter_map(|wheel| wheel.find_ground(core, body, vehicle, count, &ignored)));
+    for bar in core.state.entities[body].desc.vehicle.iter().flat_map(|desc| &desc.anti_roll) {
+        let place = |side: usize| wheels.iter().position(|wheel| Some(wheel.entity) == bar.wheels[side].id());
+        if let Some((left, right)) = place(0).zip(place(1)) {
+            tyres[left].bars.push((right, bar.stiffness));
+            tyres[right].bars.push((left, bar.stiffness));
+        }
+    }
     roll_body(core, body, wheels, tyres);
 }
 
@@ -78,25 +85,30 @@ impl WheelState {
         let groups = colliders
             .iter()
             .map(|&handle| &core.engine.colliders[handle])
-            .find(|own| !own.is_sensor())
+            .filter(|own| !own.is_sensor() && ColliderKey::of(own).is_some())
+            .min_by_key(|own| ColliderKey::of(own))
             .map(|own| own.collision_groups());
         let filter = Filter { own_body: Some(body), ignore: ignored, groups, ..Filter::SOLID };
-        let found = core.search().cast_ray(
-            &Ray::new(mount.translation, mount.rotation * Vector::NEG_Y),
-            desc.rest_length + desc.radius,
-            &filter,
-        );
+        let (search, ray) = (core.search(), Ray::new(mount.translation, mount.rotation * Vector::NEG_Y));
+        let found = search.cast_ray(&ray, desc.rest_length + desc.radius, &filter, |found| {
+            search.surface(found).stops(-ray.dir, 0.0)
+        });
         self.contact = found.map(|(hit, _)| hit);
         self.ground_pose = self.contact.and_then(|hit| ground_pose(core, &hit));
         self.suspension_length = self.contact.map_or(desc.rest_length, |hit| (hit.distance - desc.radius).max(0.0));
         let load = core.state.bodies[body].mass_props.mass / count as f32;
-        let ground = found.map(|(hit, friction)| Ground { hit, friction, bearers: bearers(core, &hit, load, &filter) });
+        let ground = found.map(|(hit, found)| Ground {
+            hit,
+            friction: found.collider.friction(),
+            conveyed: search.surface(&found).velocity(math::to_glam(hit.normal)),
+            bearers: bearers(core, &hit, load, &filter),
+        });
         Some(Tyre::new(core, body, self, desc, &controls, mount, ground, count))
     }
 }
 
 fn ground_pose(core: &Core, hit: &Hit) -> Option<(Vector, Rotation)> {
-    let pose = core.state.entities.is_alive(hit.part).then(|| core.written_pose(hit.part))?;
+    let pose = core.state.entities.is_active(hit.part).then(|| core.written_pose(hit.part))?;
     Some((pose.translation, pose.rotation))
 }
 
@@ -116,7 +128,8 @@ fn bearers(core: &Core, hit: &Hit, load: f32, filter: &Filter) -> [(EntityId, f3
         ignore.push(top.entity);
         let depth = 2.0 * core.engine.tracks.of(core.state.bodies[top.entity].handle).extent.thickness + PINNED;
         let down = Ray::new(math::to_glam(top.point + top.normal * PINNED), -math::to_glam(top.normal));
-        let Some((below, _)) = core.search().cast_ray(&down, depth + PINNED, &Filter { ignore: &ignore, ..*filter })
+        let Some((below, _)) =
+            core.search().cast_ray(&down, depth + PINNED, &Filter { ignore: &ignore, ..*filter }, |_| true)
         else {
             break;
         };
@@ -146,7 +159,7 @@ fn roll_body(core: &mut Core, body: EntityId, wheels: &mut [WheelState], tyres: 
     for (wheel, tyre) in wheels.iter_mut().zip(tyres.iter()) {
         let (force, axle_torque) = tyre.finish(wheel, dt);
         core.load(body, force, tyre.point, axle_torque);
-        keep_awake |= (wheel.spin * tyre.radius).abs() > PARKED;
+        keep_awake |= (wheel.spin * tyre.radius).abs() > PARKED || tyre.is_conveyed;
         for (ground, share) in tyre.bearers.into_iter().flatten() {
             if core.state.bodies[ground].kind == BodyKind::Dynamic {
                 // Nothing links the two in rapier, so neither may sleep while the other could move.

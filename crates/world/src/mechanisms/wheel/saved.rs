@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{VehicleState, WheelState, Wheels};
 use crate::query::SavedHit;
-use crate::stored::StoredPose;
+use crate::stored::{StoredPose, is_default};
 use crate::{EntityId, stored};
 
 stored! {
@@ -23,6 +23,8 @@ stored! {
         impulses: [f32; 3],
         ground_speed: [f32; 2],
         creep: [f32; 2],
+        #[serde(default, skip_serializing_if = "is_default")]
+        strut_force: f32,
     }
 }
 
@@ -39,6 +41,7 @@ stored! {
     #[serde(default)]
     pub(crate) struct SavedWheels for Wheels {
         wheels: BTreeMap<EntityId, Vec<SavedWheel>> = by_body,
+        waiting_wheels: BTreeMap<EntityId, SavedWheel> = waiting,
         vehicles: BTreeMap<EntityId, SavedVehicle>,
     }
 }

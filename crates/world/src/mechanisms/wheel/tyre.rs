@@ -33,6 +33,8 @@ pub(super) struct Controls {
 pub(super) struct Ground {
     pub hit: Hit,
     pub friction: f32,
+    /// The velocity of a conveyor's surface over its body.
+    pub conveyed: Vector,
     pub bearers: [(EntityId, f32); 2],
 }
 
@@ -42,6 +44,9 @@ pub(super) struct Tyre {
     pub radius: f32,
     /// The bodies that take its force, and their shares.
     pub bearers: Option<[(EntityId, f32); 2]>,
+    /// Each tyre that an anti-roll bar links it to, and the bar's N/m.
+    pub bars: smallvec::SmallVec<[(usize, f32); 1]>,
+    pub is_conveyed: bool,
     grounded: bool,
     axes: [Vector; 3],
     /// Each row's lever about the centre of mass.
@@ -61,6 +66,8 @@ pub(super) struct Tyre {
     damping: f32,
     compression: f32,
     travel_left: f32,
+    /// In newtons.
+    strut_force: f32,
 
     friction: f32,
     /// The slip speed at which it gives all its grip.
@@ -98,8 +105,10 @@ impl Tyre {
             axle: -right,
             ..Self::default()
         };
-        let Some(Ground { hit, friction: ground_friction, bearers }) = ground else { return tyre };
+        let Some(Ground { hit, friction: ground_friction, conveyed, bearers }) = ground else { return tyre };
         tyre.bearers = Some(bearers);
+        tyre.is_conveyed = conveyed != Vector::ZERO;
+        tyre.strut_force = wheel.strut_force;
 
         let (point, normal) = (math::to_glam(hit.point), math::to_glam(hit.normal));
         let forward = normal.cross(right).try_normalize().unwrap_or_else(|| normal.any_orthonormal_vector());
@@ -111,7 +120,8 @@ impl Tyre {
             let response = [props.effective_inv_mass * axis, props.effective_world_inv_inertia * lever];
             (lever, response, axis.dot(response[0]) + lever.dot(response[1]))
         };
-        let ground_velocity: Vector = bearers.iter().map(|&(id, share)| core.velocity_at(id, point) * share).sum();
+        let ground_velocity =
+            conveyed + bearers.iter().map(|&(id, share)| core.velocity_at(id, point) * share).sum::<Vector>();
         for (row, axis) in tyre.axes.into_iter().enumerate() {
             (tyre.levers[row], tyre.responses[row], tyre.mobility[row]) = response(body, axis);
             // Whatever holds the ground up already bears the last step's load; only the change moves it.
@@ -157,10 +167,12 @@ impl Tyre {
         self.speeds[row] = unloaded_speed + self.total_mobility(row) * impulse;
     }
 
-    fn solve_suspension(&mut self, motion: &mut [Vector; 2], dt: f32) {
+    /// `bars` are their stiffness in all, and their push if this suspension stayed as it is.
+    fn solve_suspension(&mut self, motion: &mut [Vector; 2], [bars, push]: [f32; 2], dt: f32) {
         let (speed, mobility) = (self.unloaded_speed(0, motion), self.total_mobility(0));
-        let resistance = self.damping + self.stiffness * dt;
-        let spring = dt * (self.stiffness * self.compression - resistance * speed) / (1.0 + dt * resistance * mobility);
+        let resistance = self.damping + (self.stiffness + bars) * dt;
+        let force = self.stiffness * self.compression + push + self.strut_force;
+        let spring = dt * (force - resistance * speed) / (1.0 + dt * resistance * mobility);
         let least_speed =
             if self.travel_left > 0.0 { -self.travel_left / dt } else { (-0.2 * self.travel_left / dt).min(1.0) };
         let bump_stop = if self.mobility[0] > 0.0 { (least_speed - speed) / mobility } else { 0.0 };
@@ -218,6 +230,7 @@ impl Tyre {
         wheel.spin = if spin.is_finite() { spin } else { 0.0 };
         wheel.roll = (wheel.roll + wheel.spin * dt) % TAU;
         wheel.impulses = self.impulses;
+        wheel.strut_force = 0.0;
         wheel.ground_speed = [self.speeds[1], self.speeds[2]];
         wheel.creep = if self.slid { [0.0; 2] } else { self.creep };
         ((0..3).map(|row| self.axes[row] * self.impulses[row]).sum::<Vector>() / dt, reaction)
@@ -236,7 +249,16 @@ pub(super) fn solve(tyres: &mut [Tyre], mut motion: [Vector; 2], dt: f32) {
         }
     }
     for _ in 0..ITERATIONS {
-        tyres.iter_mut().filter(|tyre| tyre.grounded).for_each(|tyre| tyre.solve_suspension(&mut motion, dt));
+        for index in 0..tyres.len() {
+            let (own, mut bars) = (&tyres[index], [0.0; 2]);
+            for &(other, stiffness) in &own.bars {
+                let at_end = (tyres[other].compression - tyres[other].speeds[0] * dt).max(0.0);
+                bars = [bars[0] + stiffness, bars[1] + stiffness * (own.compression - at_end)];
+            }
+            if own.grounded {
+                tyres[index].solve_suspension(&mut motion, bars, dt);
+            }
+        }
         tyres.iter_mut().filter(|tyre| tyre.grounded).for_each(|tyre| tyre.solve_grip(&mut motion, dt));
     }
 }

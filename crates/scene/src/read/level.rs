@@ -1,0 +1,70 @@
+//! Scenes that are loaded into a running one.
+
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+use super::entity::Tree;
+use super::fields::{Field, Problems};
+use super::prefab::Prefabs;
+use super::{Reader, Spawn, scene};
+use crate::{Node, Problem, keys, resolve_path};
+
+/// A loaded scene, as the place from which its entities name prefabs and files.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Level {
+    /// Relative to the main scene.
+    path: String,
+    /// Read again when first needed after a save is loaded.
+    #[serde(skip)]
+    prefabs: OnceLock<Arc<Prefabs>>,
+}
+
+impl Reader {
+    /// The reader for what the script of an entity of `level` writes. Call it on the main scene's.
+    pub fn within(&self, level: &Arc<Level>) -> Result<Self, Problem> {
+        let scene_path = resolve_path(&self.scene_path, &level.path).into();
+        let mut reader = Self { scene_path, level: Some(level.clone()), ..self.clone() };
+        match level.prefabs.get() {
+            Some(prefabs) => reader.prefabs = prefabs.clone(),
+            None => {
+                let problems = Problems::default();
+                reader.read_level(&self.store.json(&reader.scene_path, true)?, &problems);
+                problems.or(Some(()))?;
+            }
+        }
+        Ok(reader)
+    }
+
+    /// Validates the scene in a file as the children of `root`, which `caller` reads: at most `room` entities in all.
+    /// Call it on the main scene's reader.
+    pub fn level(&self, caller: &Self, path: &str, root: &Node, room: usize) -> Result<Spawn, Problem> {
+        let path = resolve_path(&caller.scene_path, path);
+        let node = self.store.json(&path, true)?;
+        let level = Arc::new(Level { path: self.relative(&path), prefabs: OnceLock::new() });
+        let mut reader = Self { scene_path: path.into(), level: Some(level), ..self.clone() };
+        let problems = Problems::default();
+        let entities = reader.read_level(&node, &problems);
+
+        let Spawn { placed, parent } = caller.entity(root, room)?;
+        let mut tree = Tree::new(&reader, &[], room);
+        tree.placed = placed;
+        if let Some(entities) = entities {
+            tree.add_siblings(&entities, Some(0), "", 2);
+        }
+        problems.or(Some(Spawn { placed: tree.placed, parent }))
+    }
+
+    /// Takes in a level's prefabs, and returns its list of entities.
+    fn read_level<'a>(&mut self, node: &'a Node, problems: &'a Problems) -> Option<Field<'a>> {
+        let top = Field::root(node, problems).object(keys::SCENE)?;
+        scene::read_header(&top);
+        if let Some(prefabs) = top.get("prefabs") {
+            self.read_prefabs(&prefabs);
+        }
+        if let Some(level) = self.level.as_ref().filter(|_| problems.is_empty()) {
+            level.prefabs.get_or_init(|| self.prefabs.clone());
+        }
+        top.get("entities")
+    }
+}

@@ -1,0 +1,103 @@
+//! Weighing bodies as their colliders come, go and move.
+
+use smallvec::SmallVec;
+
+use super::Core;
+use crate::body::description_or_static;
+use crate::body::mass::{self, MassProps, Part};
+use crate::engine::set_free_velocity;
+use crate::math::{self, Rotation, Vector};
+use crate::{BodyKind, EntityId};
+
+impl Core {
+    /// The colliders of a body, its riders' included.
+    pub fn parts_of(&self, owner: EntityId) -> SmallVec<[Part<'_>; 2]> {
+        let mut parts = SmallVec::new();
+        for id in self.state.entities.riders(owner) {
+            let in_body = self.pose_in_body(id);
+            for (index, desc) in self.state.entities[id].desc.colliders.iter().enumerate() {
+                self.add_work(
+                    8 + desc.shape.geometry().filter(|_| desc.shape.is_convex()).map_or(0, |hull| hull.vertices.len()),
+                );
+                parts.push((
+                    desc,
+                    &**self.shape_of(id, index),
+                    in_body * math::pose_from(desc.position, desc.rotation),
+                ));
+            }
+        }
+        parts
+    }
+
+    pub(super) fn weigh(&self, owner: EntityId) -> Result<MassProps, String> {
+        mass::weigh(&description_or_static(self.state.entities[owner].desc.rigidbody.as_deref()), &self.parts_of(owner))
+    }
+
+    /// Gives the rapier body the weight in its record, at once.
+    pub fn apply_mass_props(&mut self, id: EntityId) {
+        let body = &self.state.bodies[id];
+        let engine_body = &mut self.engine.bodies[body.handle];
+        if body.kind == BodyKind::Static {
+            return;
+        }
+        let MassProps { center, inertia, .. } = body.mass_props;
+        let properties = match body.kind {
+            BodyKind::Dynamic => body.mass_props.for_engine(),
+            _ => MassProps { mass: 1.0, center, inertia: Vector::ONE, frame: Rotation::IDENTITY }.for_engine(),
+        };
+        engine_body.set_additional_mass_properties(properties, false);
+        engine_body.recompute_mass_properties_from_colliders(&self.engine.colliders);
+        // Equal moments have no gyroscopic torque, and a locked axis must not be turned about by one.
+        let tumbles =
+            inertia.min_element() != inertia.max_element() && !engine_body.is_rotation_locked().contains(&true);
+        let is_gyroscopic = self.state.entities[id].desc.rigidbody.as_ref().is_none_or(|desc| desc.gyroscopic);
+        engine_body.enable_gyroscopic_forces(tumbles && is_gyroscopic);
+        self.engine.measure(body.handle);
+    }
+
+    /// With `keeps_points`, each point of it keeps its velocity; otherwise its centre of mass does.
+    pub(super) fn set_mass_props(&mut self, owner: EntityId, mass_props: MassProps, keeps_points: bool) {
+        let body = &mut self.state.bodies[owner];
+        let shift = mass_props.center - std::mem::replace(&mut body.mass_props, mass_props).center;
+        let engine_body = &mut self.engine.bodies[body.handle];
+        if keeps_points && shift != Vector::ZERO {
+            let shift = *engine_body.rotation() * shift;
+            match body.kind {
+                BodyKind::Dynamic => {
+                    set_free_velocity(engine_body, engine_body.linvel() + engine_body.angvel().cross(shift))
+                }
+                _ => body.drive[0] += body.drive[1].cross(shift),
+            }
+        }
+        self.engine.assemblies_stale |= body.joints > 0;
+        self.apply_mass_props(owner);
+        self.wake(owner);
+    }
+
+    /// Has a body weighed when next needed, and so once however many of its riders change first.
+    pub fn weigh_later(&mut self, owner: EntityId, keeps_points: bool) {
+        if self.state.unweighed.get(&owner).is_some_and(|&waiting| waiting != keeps_points) {
+            self.weigh_pending();
+        }
+        self.state.unweighed.insert(owner, keeps_points);
+        self.wake(owner);
+    }
+
+    #[inline]
+    pub fn weigh_pending(&mut self) {
+        while !self.state.unweighed.is_empty() {
+            self.weigh_next();
+        }
+    }
+
+    #[cold]
+    fn weigh_next(&mut self) {
+        let next = self.state.unweighed.pop_first().filter(|(owner, _)| self.state.bodies.contains(*owner));
+        // If what is left cannot be simulated, the body keeps the weight that it had.
+        if let Some((owner, keeps_points)) = next
+            && let Ok(mass_props) = self.weigh(owner)
+        {
+            self.set_mass_props(owner, mass_props, keeps_points);
+        }
+    }
+}

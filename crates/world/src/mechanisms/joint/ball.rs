@@ -1,0 +1,126 @@
+//! A ball joint's cone, twist limits and motor.
+
+use lunge_scene::{JointDesc, Motor};
+use rapier3d::prelude::{GenericJoint, ImpulseJoint, JointAxesMask, JointAxis};
+
+use super::drive::MOTOR_RESPONSE;
+use super::servo::servo_speed;
+use super::{JointState, twist_near};
+use crate::EntityId;
+use crate::core::Core;
+use crate::math::{self, Pose, Rotation, Vector};
+
+/// In radians: how far past its limits a ball joint may end a step.
+pub(super) const OVERSHOOT: f32 = 0.03;
+/// Marks the `user_data` of the rapier joint that is a motor.
+pub(super) const MOTOR_BIT: u128 = 1 << 32;
+/// The share of its most torque that a motor at its limit keeps for the other two axes.
+const SPARE_EFFORT: f32 = 0.05;
+const TURNS: [JointAxis; 3] = [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ];
+
+/// The limits of a ball joint that has any.
+#[derive(Clone, Copy)]
+pub(super) struct Cone {
+    swing: Option<f32>,
+    twist: Option<[f32; 2]>,
+}
+
+impl Cone {
+    pub fn described(desc: &JointDesc) -> Option<Self> {
+        let (swing, twist) = (desc.swing_limit, desc.twist_limits);
+        (swing.is_some() || twist.is_some()).then_some(Self { swing, twist })
+    }
+
+    pub fn of(core: &Core, id: EntityId) -> Option<Self> {
+        Self::described(core.state.entities.get(id)?.desc.joint.as_deref()?)
+    }
+
+    /// In radians: how far the frames of `a` and `b` are past it.
+    pub fn excess(&self, [a, b]: [Pose; 2]) -> f32 {
+        let turn = b.rotation.inverse() * a.rotation;
+        let swing = self.swing.map_or(0.0, |most| libm::acosf((turn * Vector::X).x.clamp(-1.0, 1.0)) - most);
+        let twist = self.twist.map_or(0.0, |[min, max]| {
+            (twist_near(turn, (min + max) / 2.0) - (min + max) / 2.0).abs() - (max - min) / 2.0
+        });
+        swing.max(twist)
+    }
+
+    /// For a joint whose first body is `a`: rapier twists about its first body's axis, and a limb twists about its own.
+    pub fn limit(&self, data: &mut GenericJoint) {
+        if let Some([min, max]) = self.twist {
+            data.set_limits(JointAxis::AngX, [-max, -min]);
+        }
+        if let Some(swing) = self.swing {
+            data.coupled_axes = JointAxesMask::ANG_Y | JointAxesMask::ANG_Z;
+            data.set_limits(JointAxis::AngY, [-1.0, swing]);
+        }
+    }
+}
+
+/// From a joint entity's axes to those of its frames, whose X is its axis.
+fn to_frame(desc: &JointDesc) -> Rotation {
+    math::swing(Vector::X, math::to_glam(desc.axis))
+}
+
+impl JointState {
+    /// Of `a` against `b`, in the axes that the joint's entity had at creation.
+    pub(super) fn rotation(&self, core: &Core, desc: &JointDesc) -> Rotation {
+        let ([a, b], frame) = (self.frames(core), to_frame(desc));
+        (frame * (b.rotation.inverse() * a.rotation) * frame.inverse()).normalize()
+    }
+
+    /// The torque that its motor put on `a` in the last substep, times that substep's length.
+    pub(super) fn motor_impulse(&self, core: &Core) -> Vector {
+        let about_axes = |motor: &ImpulseJoint| {
+            let impulse = Vector::from_array(TURNS.map(|axis| -motor.data.motors[axis as usize].impulse));
+            *core.engine.bodies[motor.body1()].rotation() * motor.data.local_frame1.rotation * impulse
+        };
+        self.motor_handle.and_then(|handle| core.engine.joints.get(handle)).map_or(Vector::ZERO, about_axes)
+    }
+
+    /// The spin of `a` against `b` that the motor asks for, in world axes.
+    fn wanted_spin(&self, core: &Core, desc: &JointDesc, motor: Motor) -> Vector {
+        let ([a, b], frame) = (self.frames(core), to_frame(desc));
+        let Some(target) = motor.rotation else { return a.rotation * Vector::X * motor.speed.unwrap_or(0.0) };
+        let goal = b.rotation * (frame.inverse() * math::rotation_to_glam(target) * frame);
+        let error = math::turn_of(goal * a.rotation.inverse());
+        error.normalize_or_zero() * servo_speed(error.length(), motor, self.mobility, core.dt())
+    }
+
+    /// Rapier limits each axis alone. So the first is turned to where torque is needed, and the others get what that leaves.
+    pub(super) fn sync_ball_motor(&mut self, core: &mut Core, id: EntityId, desc: &JointDesc) {
+        let Some(motor) = self.motor else {
+            return core.engine.pending_removal.joints.extend(self.motor_handle.take());
+        };
+        let spin_of =
+            |body: Option<EntityId>| body.map_or(Vector::ZERO, |body| core.motion_of(&core.state.bodies[body])[1]);
+        let (wanted, spin) = (self.wanted_spin(core, desc, motor), spin_of(self.a.body) - spin_of(self.b.body));
+        let inertia = self.mobility.filter(|&mobility| mobility > 0.0).map_or(0.0, f32::recip);
+        let need = (self.motor_impulse(core) * self.substeps as f32 + (wanted - spin) * inertia) / core.dt();
+        let axes = math::swing(Vector::X, need.normalize_or(Vector::X));
+
+        let most = motor.max_effort.unwrap_or(1e18).min(1e18);
+        let spare = most * ((1.0 - (need.length() / most).min(1.0).powi(2)) / 2.0).sqrt().max(SPARE_EFFORT);
+        let [b, a] = [self.b, self.a].map(|end| end.engine_body(core));
+        let mut data = GenericJoint::new(JointAxesMask::empty());
+        data.local_frame1 =
+            Pose::from_parts(self.b.frame.translation, core.engine.bodies[b].rotation().inverse() * axes);
+        (data.local_frame2, data.user_data) = (self.a.frame, u128::from(id.raw()) | MOTOR_BIT);
+        data.set_enabled(!self.bodies().any(|body| core.state.bodies[body].halted));
+        for ((axis, speed), most) in
+            TURNS.into_iter().zip((axes.inverse() * wanted).to_array()).zip([most, spare, spare])
+        {
+            data.set_motor_velocity(axis, speed, MOTOR_RESPONSE).set_motor_max_force(axis, most);
+        }
+        match self.motor_handle.and_then(|handle| core.engine.joints.get_mut(handle, false)) {
+            Some(known) => known.data = data,
+            None => self.motor_handle = Some(core.engine.joints.insert(b, a, data, false)),
+        }
+        // A slow motor must not be put to sleep while it is getting somewhere.
+        if wanted.length() > 2e-3 && spin.dot(wanted.normalize()) > 1e-4 {
+            for body in self.bodies() {
+                core.wake(body);
+            }
+        }
+    }
+}

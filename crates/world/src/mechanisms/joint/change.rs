@@ -1,0 +1,109 @@
+//! Joints through changes to their own entities, and to those that they hold.
+
+use std::collections::BTreeSet;
+
+use lunge_scene::{JointDesc, Problem};
+use rustc_hash::FxHashMap;
+
+use super::{JointState, Joints};
+use crate::EntityId;
+use crate::core::{Change, Core};
+
+impl Joints {
+    /// The changed entity's joint, if it is to be made anew from where things are now.
+    fn to_make<'a>(&self, core: &'a Core, change: &Change) -> Option<&'a JointDesc> {
+        let desc = core.state.entities[change.id].desc.joint.as_deref()?;
+        let stands = self.get(change.id).zip(change.before.joint.as_deref()).is_some_and(|(joint, before)| {
+            let names = |reference: Option<&lunge_scene::Reference>, named: Option<EntityId>| match reference {
+                Some(reference) => reference
+                    .id()
+                    .or_else(|| core.state.entities.resolve(change.id, reference).ok())
+                    .is_some_and(|id| Some(id) == named),
+                None => named.is_none(),
+            };
+            (desc.kind, desc.axis, desc.anchor_a, desc.anchor_b)
+                == (before.kind, before.axis, before.anchor_a, before.anchor_b)
+                && names(Some(&desc.a), joint.a.named)
+                && names(desc.b.as_ref(), joint.b.named)
+        });
+        (!stands).then_some(desc)
+    }
+
+    /// The joints of, and on, the entities that got another body or were enabled or disabled.
+    fn disturbed_by(&self, core: &Core, change: &Change) -> BTreeSet<EntityId> {
+        let shifted = change.shifted(core).map(|was| was.id).chain(change.renewed.iter().copied());
+        shifted.flat_map(|id| self.depending_on(id).chain(self.get(id).map(|_| id))).collect()
+    }
+
+    pub(super) fn check_change(&self, core: &Core, change: &Change) -> Result<(), Problem> {
+        let (entities, mut disturbed) = (&core.state.entities, self.disturbed_by(core, change));
+        let made = self.to_make(core, change).map(|desc| JointState::plan(core, change.id, desc)).transpose()?;
+        if made.is_some() || entities[change.id].desc.joint.is_none() {
+            disturbed.remove(&change.id);
+        }
+        for (id, joint) in
+            disturbed.into_iter().filter_map(|id| Some((id, self.get(id).filter(|joint| !joint.broken)?)))
+        {
+            let [a, b] = [joint.a, joint.b].map(|end| end.named.map(|named| entities[named].body));
+            let fault = match (a, b) {
+                (Some(None), _) | (_, Some(None)) => "would have no body at one end",
+                _ if a == b => "would join a body to itself",
+                _ => continue,
+            };
+            let why = format!("the joint of `{}` {fault}; remove that joint first", entities.path_of(id));
+            return Err(entities.problem_with(change.id, "rigidbody", why));
+        }
+        Ok(())
+    }
+
+    pub(super) fn follow_change(&mut self, core: &mut Core, change: &Change) {
+        let (id, entity) = (change.id, core.state.entities[change.id].desc.clone());
+        let mut disturbed = self.disturbed_by(core, change);
+        let made = self.to_make(core, change).and_then(|desc| JointState::plan(core, id, desc).ok());
+        if made.is_some() || (entity.joint.is_none() && change.before.joint.is_some()) {
+            disturbed.remove(&id);
+            self.take(core, id);
+            if let Some(joint) = made {
+                self.put(core, id, joint);
+            }
+        } else if let Some((desc, before)) = entity.joint.as_deref().zip(change.before.joint.as_deref()) {
+            self.retune(core, id, desc);
+            let bounds =
+                |desc: &JointDesc| (desc.limits, desc.swing_limit, desc.twist_limits, desc.collide, desc.substeps);
+            if bounds(desc) != bounds(before) {
+                disturbed.insert(id);
+            }
+        }
+        if disturbed.is_empty() {
+            return;
+        }
+
+        let in_old_body: FxHashMap<_, _> = change.parts.iter().map(|was| (was.id, was.in_body)).collect();
+        for id in disturbed {
+            let Some(mut joint) = self.take(core, id) else { continue };
+            let is_whole = !joint.broken;
+            for end in [&mut joint.a, &mut joint.b].into_iter().filter(|_| is_whole) {
+                if let Some(named) = end.named.filter(|&named| core.state.entities[named].body != end.body)
+                    && let Some(was) = in_old_body.get(&named)
+                {
+                    end.frame = core.pose_in_body(named) * was.inv_mul(&end.frame);
+                    end.body = core.state.entities[named].body;
+                }
+            }
+            core.add_work(8);
+            self.put(core, id, joint);
+        }
+    }
+
+    /// Takes the settings that a joint can change as it stands.
+    fn retune(&mut self, core: &mut Core, id: EntityId, desc: &JointDesc) {
+        let Some(joint) = self.get_mut(id).filter(|joint| !joint.broken) else { return };
+        core.engine.assemblies_stale |= joint.motor.is_some() != desc.motor.is_some();
+        joint.motor = desc.motor;
+        joint.length = desc.length.unwrap_or(joint.first_distance);
+        joint.stale = true;
+        for body in joint.bodies() {
+            core.wake(body);
+        }
+    }
+}

@@ -32,10 +32,10 @@ fn cut(quads: &[Quad]) -> Vec<Triangle> {
 
 /// Every triangle has vertices of its own, as exporters split them.
 fn geometry(triangles: &[Triangle]) -> Geometry {
-    Geometry { vertices, triangles, ..Geometry::default() }
-        solid: Default::default(),
+    Geometry {
         vertices: triangles.as_flattened().iter().map(|corner| corner.cast::<f32>().into()).collect(),
         triangles: (0..triangles.len() as u32).map(|at| [3 * at, 3 * at + 1, 3 * at + 2]).collect(),
+        ..Geometry::default()
     }
 }
 

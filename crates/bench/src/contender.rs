@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::Result;
 use crate::sample::Sample;
 use crate::workload::{Trial, Workload};
+use crate::{Result, ragdolls};
 
 const PEERS_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/peers");
 
@@ -35,7 +35,7 @@ pub const PEERS: &[Peer] = &[
         setup: "npm ci, in crates/bench/peers",
         probe: &["node", "-e", "import('@dimforge/rapier3d-simd-compat')"],
         driver: &["node", "rapier_node.mjs", ""],
-        lacks: &[],
+        lacks: &[Workload::Ragdolls],
     },
     Peer {
         name: "Jolt on Node",
@@ -49,7 +49,7 @@ pub const PEERS: &[Peer] = &[
         setup: "pip install pybullet==3.2.7 numpy",
         probe: &["python3", "-c", "import pybullet"],
         driver: &["python3", "pybullet_peer.py", ""],
-        lacks: &[Workload::Rubble],
+        lacks: &[Workload::Rubble, Workload::Ragdolls],
     },
     Peer {
         name: "Godot 3",
@@ -57,7 +57,7 @@ pub const PEERS: &[Peer] = &[
         // Godot 3 exits with a failure even from `--version`.
         probe: &["which", "godot3-server"],
         driver: &["godot3-server", "--fixed-fps", "60", "--path", "godot", "--workload="],
-        lacks: &[Workload::Rubble],
+        lacks: &[Workload::Rubble, Workload::Ragdolls],
     },
 ];
 
@@ -84,7 +84,8 @@ impl Contender {
 
     pub fn has(self, workload: Workload) -> bool {
         match self {
-            Self::Lunge | Self::Rust => true,
+            Self::Lunge => true,
+            Self::Rust => workload != Workload::Ragdolls,
             Self::Peer(peer) => !peer.lacks.contains(&workload),
         }
     }
@@ -107,6 +108,9 @@ impl Contender {
         };
         let sample: Sample = serde_json::from_str(line)?;
         trial.workload.check(self.name(), sample.outcome)?;
+        if trial.workload == Workload::Ragdolls {
+            ragdolls::Strain::of(&sample.poses)?.check(self.name())?;
+        }
         // In another engine this is a result, which the table shows.
         if self == Self::Lunge && sample.under_ground > 0 {
             let (workload, lost) = (trial.workload.name(), sample.under_ground);

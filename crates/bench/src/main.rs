@@ -1,7 +1,7 @@
 //! Measures Lunge against plain Rust on the same physics engine, and against other scripted engines.
 //!
 //! ```text
-//! cargo run --release -p lunge-bench              # the four workloads
+//! cargo run --release -p lunge-bench              # the five workloads
 //! cargo run --release -p lunge-bench -- extras    # memory, scaling, snapshots and the rest
 //! ```
 
@@ -9,6 +9,7 @@ mod compare;
 mod contender;
 mod extras;
 mod plain;
+mod ragdolls;
 mod sample;
 mod scene;
 mod scripted;

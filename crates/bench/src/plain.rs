@@ -26,6 +26,9 @@ pub fn run(trial: &Trial) -> Result<Sample> {
 
 fn build(trial: &Trial) -> Result<(PhysicsWorld, Vec<RigidBodyHandle>)> {
     let workload = trial.workload;
+    if workload == Workload::Ragdolls {
+        return Err("plain Rust has no ragdolls".into());
+    }
     let mut world = PhysicsWorld::new();
     if let Some(ground) = workload.ground() {
         world.insert_collider(ground_collider(ground)?, None);
@@ -73,6 +76,7 @@ fn behave(workload: Workload, world: &mut PhysicsWorld, bodies: &[RigidBodyHandl
         Workload::Crowd => bodies.iter().for_each(|&body| crowd(&mut world.bodies[body])),
         Workload::Probes => bodies.iter().for_each(|&body| probes(world, body)),
         Workload::Rubble => bodies.iter().for_each(|&body| rubble(&mut world.bodies[body])),
+        Workload::Ragdolls => {}
     }
 }
 

@@ -12,6 +12,9 @@ use crate::Result;
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
+/// A position, and a rotation as `[x, y, z, w]`.
+pub type Placement = ([f32; 3], [f32; 4]);
+
 /// One run, as every engine prints it. Times are in milliseconds, and means over its ticks.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Sample {
@@ -22,6 +25,9 @@ pub struct Sample {
     /// Bodies that ended under the terrain. Peers with no terrain leave this out.
     #[serde(default)]
     pub under_ground: usize,
+    /// Ragdolls only: where each body ended, from which its joints are judged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub poses: Vec<Placement>,
     /// Peers leave this out.
     #[serde(default)]
     pub detail: Detail,
@@ -73,6 +79,12 @@ pub fn median<T>(runs: &[T], figure: impl Fn(&T) -> f64) -> f64 {
     let mut values: Vec<f64> = runs.iter().map(figure).collect();
     values.sort_by(f64::total_cmp);
     (values[values.len() / 2] + values[(values.len() - 1) / 2]) / 2.0
+}
+
+/// The bytes that are allocated and not yet freed.
+pub fn heap_bytes() -> f64 {
+    let stats = ALLOCATOR.stats();
+    stats.bytes_allocated as f64 - stats.bytes_deallocated as f64
 }
 
 fn allocations() -> usize {

@@ -63,15 +63,22 @@ pub fn square(count: usize, gap: f32, height: f32) -> impl Iterator<Item = [f32;
 
 /// A builder with default limits that knows the benchmark's scripts.
 pub fn builder() -> Builder {
-    let files = MemoryFiles::new()
+    Host::builder().files(scripts())
+}
+
+/// The benchmark's scripts, to which other files can be added.
+pub fn scripts() -> MemoryFiles {
+    MemoryFiles::new()
         .with("swarm.lua", include_str!("../scripts/swarm.lua"))
         .with("swarm_tables.lua", include_str!("../scripts/swarm_tables.lua"))
         .with("crowd.lua", include_str!("../scripts/crowd.lua"))
         .with("probes.lua", include_str!("../scripts/probes.lua"))
         .with("rubble.lua", include_str!("../scripts/rubble.lua"))
         .with("dropper.lua", include_str!("../scripts/dropper.lua"))
-        .with("presser.lua", include_str!("../scripts/presser.lua"));
-    Host::builder().files(files)
+        .with("presser.lua", include_str!("../scripts/presser.lua"))
+        .with("rocket.lua", include_str!("../scripts/rocket.lua"))
+        .with("carrier.lua", include_str!("../scripts/carrier.lua"))
+        .with("streamer.lua", include_str!("../scripts/streamer.lua"))
 }
 
 /// A stopped script costs nothing, so a run with an error has measured nothing.

@@ -2,10 +2,10 @@
 
 use lunge_host::{Json, json};
 
-use crate::sample::{Sample, timed};
+use crate::sample::{Placement, Sample, timed};
 use crate::scene::{self, Scene};
 use crate::workload::{Form, Ground, Trial, Workload};
-use crate::{Result, terrain};
+use crate::{Result, ragdolls, terrain};
 
 pub fn run(trial: &Trial) -> Result<Sample> {
     let text = describe(trial)?.into_text();
@@ -17,10 +17,14 @@ pub fn run(trial: &Trial) -> Result<Sample> {
 
     let timings = host.perf().ms_per_tick;
     let bodies = host.world().entities().filter(|entity| entity.has_tag("body"));
-    let positions: Vec<[f32; 3]> = bodies.map(|body| body.pose().translation.vector.into()).collect();
+    let poses =
+        bodies.map(|body| body.pose()).map(|pose| (pose.translation.vector.into(), pose.rotation.coords.into()));
+    let poses: Vec<Placement> = poses.collect();
+    let positions: Vec<_> = poses.iter().map(|pose| pose.0).collect();
+    let poses = if trial.workload == Workload::Ragdolls { poses } else { Vec::new() };
     let outcome = trial.workload.outcome(&positions);
     let under_ground = trial.workload.under_ground(&positions);
-    Ok(Sample { physics_ms: timings.physics, script_ms: timings.scripts, outcome, under_ground, ..sample })
+    Ok(Sample { physics_ms: timings.physics, script_ms: timings.scripts, outcome, under_ground, poses, ..sample })
 }
 
 fn describe(trial: &Trial) -> Result<Scene> {
@@ -42,6 +46,10 @@ fn describe(trial: &Trial) -> Result<Scene> {
             scene.with(json!({ "collider": mesh }))
         }
     };
+    if workload == Workload::Ragdolls {
+        let places = (0..trial.bodies().div_ceil(ragdolls::BONES)).map(|index| workload.place(index));
+        return Ok(scene.with_copies("ragdoll", ragdolls::prefab()?, places));
+    }
     Ok(scene.with_mixture("body", kinds, (0..trial.bodies()).map(|index| workload.place(index))))
 }
 

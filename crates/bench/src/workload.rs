@@ -1,8 +1,8 @@
-//! The four workloads, which every engine builds from the same figures. See `README.md`.
+//! The five workloads, which each engine builds from the same figures. See `README.md`.
 
 use clap::{Args, ValueEnum};
 
-use crate::{Result, terrain};
+use crate::{Result, ragdolls, terrain};
 
 /// The length of a run, which the peers' drivers also use.
 pub const TICKS: usize = 300;
@@ -17,6 +17,8 @@ pub enum Workload {
     Probes,
     /// 1,000 bodies of four shapes tumbling over a mesh: the cost of a real level.
     Rubble,
+    /// 100 ragdolls of 11 bodies falling into a heap: the cost of joints with limits.
+    Ragdolls,
 }
 
 pub enum Ground {
@@ -44,6 +46,7 @@ impl Workload {
             Self::Crowd => "crowd",
             Self::Probes => "probes",
             Self::Rubble => "rubble",
+            Self::Ragdolls => "ragdolls",
         }
     }
 
@@ -52,23 +55,25 @@ impl Workload {
             Self::Swarm => 10_000,
             Self::Crowd | Self::Probes => 2_000,
             Self::Rubble => 1_000,
+            Self::Ragdolls => 100 * ragdolls::BONES,
         }
     }
 
     pub fn ground(self) -> Option<Ground> {
         match self {
             Self::Swarm => None,
-            Self::Crowd | Self::Probes => Some(Ground::Floor),
+            Self::Crowd | Self::Probes | Self::Ragdolls => Some(Ground::Floor),
             Self::Rubble => Some(Ground::Terrain),
         }
     }
 
-    /// The forms that the bodies take in turn.
+    /// The forms that the bodies take in turn. A ragdoll's are in its prefab.
     pub fn forms(self) -> Vec<Form> {
         match self {
             Self::Swarm => vec![Form::Box([0.6, 0.1, 0.6])],
             Self::Crowd => vec![Form::Sphere(0.25)],
             Self::Probes => vec![Form::Box([1.0, 0.2, 1.0])],
+            Self::Ragdolls => Vec::new(),
             Self::Rubble => {
                 let spiral = |k: f32| [0.45 * (2.4 * k).cos(), 0.06 * k - 0.33, 0.45 * (2.4 * k).sin()];
                 vec![
@@ -81,21 +86,24 @@ impl Workload {
         }
     }
 
-    /// Each body's mass in kilograms.
+    /// Each body's mass in kilograms, or a whole ragdoll's.
     pub fn mass(self) -> f32 {
         match self {
             Self::Swarm => 1.2,
             Self::Crowd => 1.0,
             Self::Probes | Self::Rubble => 10.0,
+            Self::Ragdolls => 72.0,
         }
     }
 
+    /// Where a body, or a whole ragdoll, starts.
     pub fn place(self, index: usize) -> [f32; 3] {
         let (columns, gap, [x, y, z]) = match self {
             Self::Swarm => (100, 3.0, [0.0, 10.0, 0.0]),
             Self::Crowd => (50, 0.6, [-14.7, 0.25, -11.7]),
             Self::Probes => (50, 3.0, [-73.5, 1.0, -58.5]),
             Self::Rubble => (40, 1.5, [-29.3, 4.0, -18.1]),
+            Self::Ragdolls => return ragdolls::place(index),
         };
         [x + gap * (index % columns) as f32, y, z + gap * (index / columns) as f32]
     }
@@ -103,16 +111,17 @@ impl Workload {
     /// The mean height of the bodies or, for the crowd and rubble, their mean distance from the Y axis.
     pub fn outcome(self, positions: &[[f32; 3]]) -> f64 {
         let measure = |&[x, y, z]: &[f32; 3]| match self {
-            Self::Swarm | Self::Probes => f64::from(y),
+            Self::Swarm | Self::Probes | Self::Ragdolls => f64::from(y),
             Self::Crowd | Self::Rubble => f64::from(x.hypot(z)),
         };
         positions.iter().map(measure).sum::<f64>() / positions.len() as f64
     }
 
-    /// How many bodies have fallen through the terrain, if there is one.
+    /// How many bodies have fallen through the terrain, or been pressed into the floor by the heap.
     pub fn under_ground(self, positions: &[[f32; 3]]) -> usize {
         match self.ground() {
             Some(Ground::Terrain) => positions.iter().filter(|&&position| terrain::is_under(position)).count(),
+            Some(Ground::Floor) if self == Self::Ragdolls => positions.iter().filter(|[_, y, _]| *y < 0.0).count(),
             Some(Ground::Floor) | None => 0,
         }
     }
@@ -125,6 +134,8 @@ impl Workload {
             Self::Crowd => (8.45, 0.45),
             Self::Probes => (0.858, 0.01),
             Self::Rubble => (12.4, 1.24),
+            // No two heaps are alike. Ragdolls that passed through each other would lie at 0.1 m.
+            Self::Ragdolls => (0.4, 0.15),
         };
         if (outcome - wanted).abs() <= within {
             return Ok(());

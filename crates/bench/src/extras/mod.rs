@@ -1,5 +1,6 @@
 //! Every figure beside the main table, each printed with the ratio that matters.
 
+mod changes;
 mod scenes;
 mod swarm;
 
@@ -26,6 +27,8 @@ pub enum Extra {
     Snapshot,
     /// Loading when every `init` spawns a body and casts a ray.
     Init,
+    /// Changing masses, moving and destroying riders, disabled bodies, and the heap after unloading levels.
+    Changes,
 }
 
 pub fn run(extra: Extra) -> Result<()> {
@@ -40,5 +43,6 @@ pub fn run(extra: Extra) -> Result<()> {
         Extra::Chains => scenes::chains(),
         Extra::Snapshot => scenes::snapshot(),
         Extra::Init => scenes::init(),
+        Extra::Changes => changes::run(),
     }
 }

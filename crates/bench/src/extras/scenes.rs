@@ -11,7 +11,7 @@ use crate::sample::{Sample, median, timed};
 use crate::scene::{self, Scene, square};
 use crate::workload::{Trial, Workload};
 
-fn run_ticks(host: &mut Host, ticks: usize) -> Result<Sample> {
+pub fn run_ticks(host: &mut Host, ticks: usize) -> Result<Sample> {
     let sample = Sample::measure(ticks, 0.0, || Ok(host.tick()?))?;
     scene::refuse_errors(host)?;
     Ok(sample)
@@ -25,7 +25,7 @@ fn against_swarm(host: &mut Host, figure: fn(&Sample) -> f64) -> Result<(f64, f6
     Ok((median(&rounds, |round| round.0), median(&rounds, |round| round.1)))
 }
 
-fn unit_box() -> Json {
+pub fn unit_box() -> Json {
     json!({ "shape": "box", "size": [1, 1, 1] })
 }
 

@@ -51,8 +51,8 @@ export function recordAddress({ selected, playhead, tick }, { director }, isLive
   // A tick would pause a live run on every reload.
   if (isLive || playhead.playing) hash.delete("tick");
   else hash.set("tick", String(tick));
-  hash.set("select", selected?.item.path ?? "");
-  if (director.followed) hash.set("follow", director.followed.item.path);
+  hash.set("select", selected?.pathAt(tick) ?? "");
+  if (director.followed) hash.set("follow", director.followed.pathAt(tick));
   else if (!director.automatic) hash.set("follow", "0");
   const wanted = `#${hash}`;
   if (wanted !== location.hash) history.replaceState(null, "", wanted);

@@ -32,7 +32,7 @@ export function addPushes(layers, { replay, moment, camera }, { magnitudes, pixe
     const span =
       unit * (ratio <= LINEAR_UP_TO ? ratio : LINEAR_UP_TO + 0.3 * Math.log(ratio / LINEAR_UP_TO));
     // The picture may be later than the push: keep the arrow on its body.
-    const track = replay.trackOfEntity(entity);
+    const track = replay.tracks.get(entity);
     const start = track
       ? add(point, subtract(track.poseAt(moment).position, track.poseAt({ tick }).position))
       : point;

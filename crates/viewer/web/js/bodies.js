@@ -38,10 +38,12 @@ export function addBodies(layers, { replay, moment, camera, selected, sensors })
   for (const track of replay.tracks.values()) {
     if (!track.existsAt(moment.tick)) continue;
     const { position, rotation, asleep } = track.poseAt(moment);
-    const { movable, item } = track;
+    const { item, parent, radius } = track.guiseAt(moment.tick);
+    const movable = track.movableAt(moment.tick);
     const pickId = drawn.push(track);
-    const color = asleep && movable ? dimmed(colorOf(track)) : colorOf(track);
-    const coarse = isSmall(position, track.radius);
+    const ownColor = colorOf(track, moment.tick);
+    const color = asleep && movable ? dimmed(ownColor) : ownColor;
+    const coarse = isSmall(position, radius);
     for (const shape of item.shapes) {
       if (shape.sensor && !sensors) continue;
       const look = {
@@ -63,10 +65,7 @@ export function addBodies(layers, { replay, moment, camera, selected, sensors })
       );
     }
     // A body needs no collider, and would otherwise be invisible.
-    if (
-      item.shapes.length === 0 &&
-      (track === selected || (item.kind === "dynamic" && !track.parent))
-    ) {
+    if (item.shapes.length === 0 && (track === selected || (item.kind === "dynamic" && !parent))) {
       const half = camera.pixelSize * 5;
       layers.solid
         .batch("box")

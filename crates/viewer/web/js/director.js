@@ -66,7 +66,7 @@ export class Director {
   frameBest(replay, tick) {
     const distance = this.frameAll(replay);
     const lead = leadOf(replay);
-    if (!lead?.item.script || !lead.existsAt(tick)) return;
+    if (!lead?.script || !lead.existsAt(tick)) return;
     const farthest = closeUp(replay, lead, tick) * FARTHEST_CLOSE_UPS;
     const start = lead.positionOfSample(0);
     const roams = lead.ticks.some(

@@ -6,8 +6,11 @@ import { VirtualList } from "./virtual-list.js";
 
 const INDENT_PIXELS = 14;
 
-/** @type {(track: Track) => number} */
-const depthOf = (track) => (track.parent ? depthOf(track.parent) + 1 : 0);
+/** @type {(track: Track, tick: number) => number} */
+function depthOf(track, tick) {
+  const { parent } = track.guiseAt(tick);
+  return parent ? depthOf(parent, tick) + 1 : 0;
+}
 
 /** Every entity of the run as a tree, for picking what is hard to click. */
 export class EntityList {
@@ -31,9 +34,11 @@ export class EntityList {
   update() {
     const { replay, selected, tick } = this.#session;
     const wanted = this.#filter.value.trim().toLowerCase();
-    if (this.#listed.changed(replay, replay.castRevision, wanted)) {
-      const tracks = inTreeOrder(replay.tracks);
-      this.#list.entries = tracks.filter(({ item }) => item.path.toLowerCase().includes(wanted));
+    if (this.#listed.changed(replay, replay.castRevision, replay.groupingAt(tick), wanted)) {
+      const tracks = inTreeOrder(replay.tracks, tick);
+      this.#list.entries = tracks.filter((track) =>
+        track.pathAt(tick).toLowerCase().includes(wanted),
+      );
       setText(byId("entity-count", HTMLElement), String(this.#list.entries.length));
     }
     if (this.#selection.changed(selected) && selected)
@@ -44,16 +49,21 @@ export class EntityList {
   /** @type {(row: HTMLElement, track: Track) => void} */
   #fill(row, track) {
     const { selected, tick } = this.#session;
-    const { path, script } = track.item;
+    const { item, parent } = track.guiseAt(tick);
+    const { path, script } = item;
     const [swatch, name, tag] = /** @type {HTMLElement[]} */ ([...row.children]);
-    const nested = track.parent && this.#filter.value.trim() === "" ? track.parent : undefined;
+    const nested = parent && this.#filter.value.trim() === "";
     const exists = track.existsAt(tick);
-    swatch.style.background = toCss(colorOf(track));
-    swatch.style.marginLeft = `${nested ? depthOf(track) * INDENT_PIXELS : 0}px`;
-    setText(name, nested ? path.slice(nested.item.path.length + 1) : path);
+    swatch.style.background = toCss(colorOf(track, tick));
+    swatch.style.marginLeft = `${nested ? depthOf(track, tick) * INDENT_PIXELS : 0}px`;
+    setText(name, nested ? path.slice(path.lastIndexOf("/") + 1) : path);
     setText(
       tag,
-      exists && track.movable && track.poseAt({ tick }).asleep ? "asleep" : script ? "script" : "",
+      exists && track.movableAt(tick) && track.poseAt({ tick }).asleep
+        ? "asleep"
+        : script
+          ? "script"
+          : "",
     );
     row.title = path;
     row.ariaCurrent = String(track === selected);
@@ -64,12 +74,14 @@ export class EntityList {
 /**
  * Children follow their parent even when they were spawned much later.
  * @param {Map<number, Track>} tracks
+ * @param {number} tick
  */
-function inTreeOrder(tracks) {
+function inTreeOrder(tracks, tick) {
   /** @type {Map<Track | undefined, Track[]>} */
   const children = new Map();
   for (const track of tracks.values()) {
-    const parent = track.parent && tracks.get(track.parent.item.key);
+    const above = track.guiseAt(tick).parent;
+    const parent = above && tracks.get(above.id);
     if (!children.get(parent)?.push(track)) children.set(parent, [track]);
   }
   /** @type {(parent: Track | undefined) => Track[]} */

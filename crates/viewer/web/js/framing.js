@@ -77,9 +77,9 @@ function regionAround(balls, strays) {
 /** @param {Replay} replay */
 function subjectsOf(replay) {
   const drawn = [...replay.tracks.values()].filter(
-    (track) => track.ticks.length > 0 && (track.radius > 0 || track.movable),
+    (track) => track.lastGuise.radius > 0 || track.everMovable,
   );
-  const movable = drawn.filter((track) => track.movable);
+  const movable = drawn.filter((track) => track.everMovable);
   const abyss = groundHeightOf(replay) - LOST_DEPTH;
   const remaining = movable.filter(
     (track) => track.poseAt({ tick: replay.lastTick }).position[1] > abyss,
@@ -87,10 +87,10 @@ function subjectsOf(replay) {
   if (remaining.length > 0) return remaining;
   if (movable.length > 0 || replay.frames.some((frame) => frame.lines.length > 0)) return movable;
   const typical = quantile(
-    drawn.map((track) => track.radius),
+    drawn.map((track) => track.lastGuise.radius),
     0.5,
   );
-  const props = drawn.filter((track) => track.radius < typical * 4);
+  const props = drawn.filter((track) => track.lastGuise.radius < typical * 4);
   return props.length > 0 ? props : drawn;
 }
 
@@ -109,7 +109,8 @@ export function regionOfAction(replay) {
   for (const frame of frames) {
     for (const track of subjects) {
       if (!track.existsAt(frame.tick)) continue;
-      balls.push({ centre: track.poseAt(frame).position, radius: track.radius || SMALLEST_RADIUS });
+      const radius = track.guiseAt(frame.tick).radius || SMALLEST_RADIUS;
+      balls.push({ centre: track.poseAt(frame).position, radius });
     }
     const step = LINE_SIZE * Math.ceil(frame.lines.length / LINE_SIZE / 30);
     for (let at = 0; at < frame.lines.length; at += step) {
@@ -126,13 +127,11 @@ export function regionOfAction(replay) {
  */
 export function reachOf(replay, track, tick) {
   const origin = track.poseAt({ tick }).position;
-  let reach = track.radius;
+  let reach = track.guiseAt(tick).radius;
   for (const child of replay.tracks.values()) {
-    if (child.parent !== track || !child.existsAt(tick)) continue;
-    reach = Math.max(
-      reach,
-      length(subtract(child.poseAt({ tick }).position, origin)) + child.radius,
-    );
+    const { parent, radius } = child.guiseAt(tick);
+    if (parent !== track || !child.existsAt(tick)) continue;
+    reach = Math.max(reach, length(subtract(child.poseAt({ tick }).position, origin)) + radius);
   }
   return reach || SMALLEST_RADIUS * 3;
 }
@@ -142,11 +141,11 @@ export function reachOf(replay, track, tick) {
  * @type {(replay: Replay) => Track | undefined}
  */
 export function leadOf(replay) {
-  const tracks = [...replay.tracks.values()].filter((track) => track.ticks.length > 0);
+  const tracks = [...replay.tracks.values()];
   return (
-    tracks.find((track) => track.item.script && track.movable) ??
-    tracks.find((track) => track.item.script) ??
-    tracks.find((track) => track.movable)
+    tracks.find((track) => track.script && track.everMovable) ??
+    tracks.find((track) => track.script) ??
+    tracks.find((track) => track.everMovable)
   );
 }
 
@@ -157,11 +156,11 @@ export function leadOf(replay) {
 export function groundHeightOf(replay) {
   const tick = replay.firstTick;
   const present = [...replay.tracks.values()].filter((track) => track.existsAt(tick));
-  const fixed = present.filter((track) => !track.movable && track.radius > 0);
+  const fixed = present.filter((track) => !track.movableAt(tick) && track.guiseAt(tick).radius > 0);
   let lowest = 0;
   for (const track of fixed.length > 0 ? fixed : present) {
     const { position, rotation } = track.poseAt({ tick });
-    for (const shape of track.item.shapes) {
+    for (const shape of track.guiseAt(tick).item.shapes) {
       const turned = multiply(rotation, shape.rotation);
       const drop = replay
         .extentOf(shape)

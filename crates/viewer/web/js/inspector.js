@@ -35,14 +35,14 @@ export class Inspector {
   update() {
     const { selected } = this.#session;
     if (this.#selection.changed(selected)) {
-      if (selected?.item.id !== this.inspection?.id) this.#show(undefined);
+      if (selected?.id !== this.inspection?.id) this.#show(undefined);
       this.#refresh();
     } else if (performance.now() > this.#nextRefresh) this.#refresh();
   }
 
   async #refresh() {
     const request = ++this.#request;
-    const id = this.#session.selected?.item.id;
+    const id = this.#session.selected?.id;
     this.#nextRefresh = Infinity;
     if (id === undefined) return;
     /** @type {Inspection | undefined} */

@@ -76,8 +76,12 @@ export function addTrail(layers, track, { moment, camera }) {
   const stride = Math.ceil(ticks.length / MOST_TRAIL_PIECES);
   const { eye, pixelSize, distance } = camera;
   let last = track.positionOfSample(0);
+  let lastTick = ticks[0];
   for (let index = stride; index < ticks.length; index += stride) {
     const point = track.positionOfSample(index);
+    // It did not travel from where it was disabled to where it came back.
+    if (track.guiseAt(ticks[index]).presentSince > lastTick) last = point;
+    lastTick = ticks[index];
     // As thin near the eye as at the target: a followed path often runs past the camera.
     const radius = (0.9 * pixelSize * length(subtract(point, eye))) / distance;
     if (length(subtract(point, last)) < radius * 3) continue;

@@ -41,14 +41,15 @@ const SENSOR = rgb(0x58d6c9);
 /** A static body with a larger radius is taken for the floor, and darkened. */
 const FLOOR_RADIUS = 7;
 
-/** @type {(track: Track) => Vec3} */
-export function colorOf(track) {
-  const { color, shapes, id } = track.item;
+/** @type {(track: Track, tick: number) => Vec3} */
+export function colorOf(track, tick) {
+  const { item, parent, radius } = track.guiseAt(tick);
+  const { color, shapes, id } = item;
   if (color) return color;
   if (shapes.length > 0 && shapes.every((shape) => shape.sensor)) return SENSOR;
-  if (!track.movable) return track.radius > FLOOR_RADIUS ? FLOOR : SCENERY;
+  if (!track.movableAt(tick)) return radius > FLOOR_RADIUS ? FLOOR : SCENERY;
   // The parts of one machine should read as one thing.
-  if (track.parent?.movable) return mix(colorOf(track.parent), WHITE, 0.4);
+  if (parent?.movableAt(tick)) return mix(colorOf(parent, tick), WHITE, 0.4);
   return BODIES[id % BODIES.length];
 }
 

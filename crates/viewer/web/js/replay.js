@@ -1,4 +1,5 @@
-/** @import { Detail, Item, Mark, Plot, Recording, Shape, Vec3 } from "./protocol.js" */
+/** @import { Detail, Frame, Item, Mark, Plot, Quat, Recording, Shape, Vec3 } from "./protocol.js" */
+/** @import { Guise } from "./track.js" */
 import { decodeBytes, decodeLines, decodePoses } from "./decode.js";
 import { clamp, indexAtTick, length } from "./math.js";
 import { Track } from "./track.js";
@@ -25,7 +26,7 @@ export class Replay {
   tickRate = 60;
   frameStride = 1;
   detailStride = 1;
-  /** @type {Map<number, Track>} by key */
+  /** @type {Map<number, Track>} by entity id */
   tracks = new Map();
   /** @type {Map<number, Geometry>} by key */
   geometries = new Map();
@@ -41,8 +42,10 @@ export class Replay {
   revision = 0;
   /** The same, for changes to which entities there are. */
   castRevision = 0;
-  /** @type {Map<number, Track>} */
-  #byId = new Map();
+  /** @type {Map<number, { track: Track, guise: Guise }>} the items not yet removed, by key */
+  #onStage = new Map();
+  /** @type {number[]} the ticks at which an entity took another name or parent */
+  #regroupings = [];
   /** @type {Map<string, Track>} */
   #newestByPath = new Map();
 
@@ -68,18 +71,8 @@ export class Replay {
     for (const { key, vertices, triangles } of recording.geometries) {
       if (!this.geometries.has(key)) this.geometries.set(key, decodeGeometry(vertices, triangles));
     }
-    for (const item of recording.items) this.#addItem(item);
-    for (const { tick, poses, removed, lines, detail } of recording.frames) {
-      decodePoses(poses, (key, position, rotation, asleep) => {
-        this.tracks.get(key)?.record(tick, position, rotation, asleep);
-      });
-      for (const key of removed) {
-        const track = this.tracks.get(key);
-        if (track) track.removedAt = tick;
-      }
-      this.frames.push({ tick, lines: decodeLines(lines) });
-      if (detail) this.details.push({ tick, ...detail });
-    }
+    const cast = new Map(recording.items.map((item, order) => [item.key, { item, order }]));
+    for (const frame of recording.frames) this.#addFrame(frame, cast);
     if (recording.marks.length > 0) {
       this.marks = this.marks.concat(recording.marks).sort((a, b) => a.tick - b.tick);
     }
@@ -112,9 +105,16 @@ export class Replay {
       plot.values.splice(0, stale);
     }
     for (const track of this.tracks.values()) {
-      if (track.removedAt <= this.firstTick) this.#forget(track);
-      else track.forgetBefore(this.firstTick);
+      track.forgetBefore(this.firstTick);
+      if (track.lastGuise.until > this.firstTick) continue;
+      this.tracks.delete(track.id);
+      this.castRevision++;
     }
+    for (const [path, { id, guises }] of this.#newestByPath) {
+      const isKnown = this.tracks.has(id) && guises.some(({ item }) => item.path === path);
+      if (!isKnown) this.#newestByPath.delete(path);
+    }
+    this.#regroupings = this.#regroupings.filter((regrouped) => regrouped > this.firstTick);
     this.revision++;
   }
 
@@ -150,22 +150,30 @@ export class Replay {
     return this.details[indexAtTick(this.details, tick, tickOf)];
   }
 
-  /** @param {number} id */
-  trackOfEntity(id) {
-    return this.#byId.get(id);
+  /**
+   * Equal for two ticks between which every entity keeps its name and parent.
+   * @type {(tick: number) => number | undefined}
+   */
+  groupingAt(tick) {
+    return this.#regroupings[indexAtTick(this.#regroupings, tick, Number)];
   }
 
   /**
-   * Spawned entities may share a path; one that exists at `tick` wins.
+   * The track that stands for the same entity now: a live run forgets one that is long disabled.
+   * @param {Track} track
+   */
+  renew(track) {
+    return this.tracks.get(track.id) ?? track;
+  }
+
+  /**
+   * Entities may share a path, or have had it once; one that has it at `tick` wins.
    * @type {(path: string, tick: number) => Track | undefined}
    */
   trackAtPath(path, tick) {
     const newest = this.#newestByPath.get(path);
-    if (!newest || newest.existsAt(tick)) return newest;
-    return (
-      [...this.tracks.values()].find((track) => track.item.path === path && track.existsAt(tick)) ??
-      newest
-    );
+    if (!newest || isAt(newest, path, tick)) return newest;
+    return [...this.tracks.values()].find((track) => isAt(track, path, tick)) ?? newest;
   }
 
   /**
@@ -186,36 +194,75 @@ export class Replay {
     }
   }
 
-  /** @param {Item} item */
-  #addItem(item) {
-    if (this.tracks.has(item.key)) return;
-    let radius = 0;
-    for (const shape of item.shapes) {
-      const extent = this.extentOf(shape);
-      const hasCorners = shape.shape === "box" || shape.shape === "mesh";
-      radius = Math.max(
-        radius,
-        length(shape.position) + (hasCorners ? length(extent) : Math.max(...extent)),
-      );
+  /** @type {(frame: Frame, cast: Map<number, { item: Item, order: number }>) => void} */
+  #addFrame({ tick, poses, removed, lines, detail }, cast) {
+    for (const key of removed) {
+      const leaving = this.#onStage.get(key);
+      if (leaving) leaving.guise.until = tick;
+      this.#onStage.delete(key);
     }
-    const slash = item.path.lastIndexOf("/");
-    const parent = slash > 0 ? this.#newestByPath.get(item.path.slice(0, slash)) : undefined;
-    const track = new Track(item, parent, radius);
-    this.tracks.set(item.key, track);
-    this.castRevision++;
-    this.#byId.set(item.id, track);
-    this.#newestByPath.set(item.path, track);
+    /** @type {{ item: Item, order: number, pose: [Vec3, Quat, boolean] }[]} */
+    const arrivals = [];
+    decodePoses(poses, (key, position, rotation, asleep) => {
+      const present = this.#onStage.get(key);
+      if (present) return present.track.record(tick, position, rotation, asleep);
+      const listed = cast.get(key);
+      if (listed) arrivals.push({ ...listed, pose: [position, rotation, asleep] });
+    });
+    // Copies of a prefab share their paths, so only the order of the items tells whose child is whose.
+    arrivals.sort((a, b) => a.order - b.order);
+    const entered = arrivals.map(({ item, pose }) => {
+      const track = this.#enter(item, tick);
+      track.record(tick, ...pose);
+      return track;
+    });
+    for (const track of entered) this.#settle(track, tick);
+    this.frames.push({ tick, lines: decodeLines(lines) });
+    if (detail) this.details.push({ tick, ...detail });
   }
 
-  /** @param {Track} track */
-  #forget(track) {
-    const { key, id, path } = track.item;
-    this.tracks.delete(key);
-    this.castRevision++;
-    if (this.#byId.get(id) === track) this.#byId.delete(id);
-    if (this.#newestByPath.get(path) === track) this.#newestByPath.delete(path);
+  /** @type {(item: Item, tick: number) => Track} */
+  #enter(item, tick) {
+    const track = this.tracks.get(item.id) ?? new Track(item);
+    if (track.guises.length === 0) this.castRevision++;
+    const guise = track.addGuise(tick, item, this.#radiusOf(item));
+    guise.parent ??= this.#newestByPath.get(parentPathOf(item));
+    this.tracks.set(item.id, track);
+    this.#onStage.set(item.key, { track, guise });
+    this.#newestByPath.set(item.path, track);
+    return track;
+  }
+
+  /**
+   * Corrects a newcomer's parent once the whole frame is in: it may have a new one, listed after it.
+   * @type {(track: Track, tick: number) => void}
+   */
+  #settle(track, tick) {
+    const [guise, before] = [track.lastGuise, track.guises.at(-2)];
+    const path = parentPathOf(guise.item);
+    if (guise.parent && !isAt(guise.parent, path, tick)) guise.parent = undefined;
+    if (path) guise.parent ??= this.trackAtPath(path, tick);
+    if (before && (before.parent !== guise.parent || before.item.path !== guise.item.path)) {
+      if (this.#regroupings.at(-1) !== tick) this.#regroupings.push(tick);
+    }
+  }
+
+  /** @param {Item} item */
+  #radiusOf({ shapes }) {
+    return shapes.reduce((radius, shape) => {
+      const extent = this.extentOf(shape);
+      const hasCorners = shape.shape === "box" || shape.shape === "mesh";
+      const reach = hasCorners ? length(extent) : Math.max(...extent);
+      return Math.max(radius, length(shape.position) + reach);
+    }, 0);
   }
 }
+
+/** @type {(track: Track, path: string, tick: number) => boolean} */
+const isAt = (track, path, tick) => track.existsAt(tick) && track.pathAt(tick) === path;
+
+/** @param {Item} item */
+const parentPathOf = ({ path }) => path.slice(0, Math.max(0, path.lastIndexOf("/")));
 
 /** @type {(packedVertices: string, packedTriangles: string) => Geometry} */
 function decodeGeometry(packedVertices, packedTriangles) {

@@ -33,25 +33,25 @@ export class SelectionPanel {
     if (!this.#shown.changed(selected, tick, inspection)) return;
     byId("selection", HTMLElement).hidden = !selected;
     byId("no-selection", HTMLElement).hidden = Boolean(selected);
-    setText(byId("selected-path", HTMLElement), selected?.item.path ?? "");
+    setText(byId("selected-path", HTMLElement), selected?.pathAt(tick) ?? "");
     if (!selected) return;
 
-    const { id, kind, script } = selected.item;
+    const { id, kind, script } = selected.guiseAt(tick).item;
     const exists = selected.existsAt(tick);
     const pose = selected.poseAt({ tick });
     const detail = exists ? replay.detailAt(tick) : undefined;
     const values = detail?.values[id];
-    const absence =
-      tick >= selected.removedAt ? `destroyed at tick ${selected.removedAt}` : "not spawned yet";
     const facts = [
       kind,
       inspection?.mass && `${formatNumber(inspection.mass)} kg`,
-      exists ? pose.asleep && selected.movable && "asleep" : absence,
+      exists
+        ? pose.asleep && selected.movableAt(tick) && "asleep"
+        : describeAbsence(selected, tick),
       script,
       detail && detail.tick !== tick && `details from tick ${detail.tick}`,
     ];
     setText(byId("selected-facts", HTMLElement), facts.filter(Boolean).join(" · "));
-    byId("selected-swatch", HTMLElement).style.background = toCss(colorOf(selected));
+    byId("selected-swatch", HTMLElement).style.background = toCss(colorOf(selected, tick));
 
     /** @type {(label: string, vector: Vec3 | undefined) => string[][]} */
     const row = (label, vector) => (vector && exists ? [[label, ...vector.map(formatFixed)]] : []);
@@ -72,7 +72,7 @@ export class SelectionPanel {
   /** @param {Track} selected */
   #showPushes(selected) {
     const { replay, tick } = this.#session;
-    const pushes = pushesAt(replay, tick).filter((push) => push.entity === selected.item.id);
+    const pushes = pushesAt(replay, tick).filter((push) => push.entity === selected.id);
     const shown = pushes.slice(0, MOST_PUSHES);
     const root = byId("pushes", HTMLElement);
     fillTable(root, shown.map(describePush));
@@ -86,6 +86,17 @@ export class SelectionPanel {
       pushes.length > shown.length ? `${shown.length} of ${pushes.length}` : String(pushes.length);
     setText(byId("push-count", HTMLElement), count);
   }
+}
+
+/**
+ * A recording tells a disabled entity from a destroyed one only by its coming back.
+ * @type {(track: Track, tick: number) => string}
+ */
+function describeAbsence(track, tick) {
+  const guise = track.guiseAt(tick);
+  if (tick < guise.from) return `appears at tick ${guise.from}`;
+  const cause = guise === track.lastGuise ? "destroyed or disabled" : "disabled";
+  return `${cause} at tick ${guise.until}`;
 }
 
 /**

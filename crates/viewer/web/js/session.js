@@ -5,7 +5,7 @@
 /** What every panel shares: the run, the time being shown and the selected entity. */
 export class Session {
   /** @type {Track | undefined} */
-  selected;
+  #selected;
 
   /** @param {Playhead} playhead */
   constructor(playhead) {
@@ -20,9 +20,13 @@ export class Session {
     return Math.floor(this.playhead.time);
   }
 
+  get selected() {
+    return this.#selected && this.replay.renew(this.#selected);
+  }
+
   /** @param {Track | undefined} track */
   select(track) {
-    this.selected = track;
+    this.#selected = track;
   }
 
   /**
@@ -30,9 +34,10 @@ export class Session {
    * @param {Replay} replay
    */
   replaceReplay(replay) {
+    const path = this.selected?.pathAt(this.tick);
     this.playhead.replay = replay;
     this.playhead.time = replay.lastTick;
     this.playhead.replaying = false;
-    this.selected &&= replay.trackAtPath(this.selected.item.path, replay.lastTick);
+    this.select(path === undefined ? undefined : replay.trackAtPath(path, replay.lastTick));
   }
 }

@@ -3,25 +3,47 @@ import { indexAtTick, mix, vectorAt } from "./math.js";
 
 /** @typedef {{ position: Vec3, rotation: Quat, asleep: boolean }} Pose */
 
+/**
+ * How an entity looks and where it is filed, from the tick `from` to just before `until`.
+ * @typedef {object} Guise
+ * @property {Item} item
+ * @property {Track | undefined} parent
+ * @property {number} radius of a sphere around the origin that holds every shape
+ * @property {number} from
+ * @property {number} until
+ * @property {number} presentSince when the entity last came on stage
+ */
+
 /** Floats in a sample: position, rotation, asleep. */
 const SAMPLE_SIZE = 8;
 
-/** One entity and every pose it took, so that any tick is a search away and needs no replaying. */
+/** @param {Guise} guise */
+const startOf = (guise) => guise.from;
+
+/**
+ * One entity, with every pose and guise that it took, so that any tick is a search away and needs
+ * no replaying.
+ */
 export class Track {
   /** @type {number[]} */
   ticks = [];
-  removedAt = Infinity;
+  /** @type {Guise[]} oldest first; it is disabled in any gap between two */
+  guises = [];
   #samples = new Float32Array(SAMPLE_SIZE);
 
-  /**
-   * @param {Item} item
-   * @param {Track | undefined} parent
-   * @param {number} radius of a sphere around the origin that holds every shape
-   */
-  constructor(item, parent, radius) {
-    this.item = item;
-    this.parent = parent;
-    this.radius = radius;
+  /** @param {Item} item any of its items */
+  constructor({ id, script }) {
+    this.id = id;
+    this.script = script;
+  }
+
+  /** @type {(tick: number, item: Item, radius: number) => Guise} */
+  addGuise(tick, item, radius) {
+    const last = this.guises.at(-1);
+    const presentSince = last && last.until >= tick ? last.presentSince : tick;
+    const guise = { item, parent: last?.parent, radius, from: tick, until: Infinity, presentSince };
+    this.guises.push(guise);
+    return guise;
   }
 
   /** @type {(tick: number, position: Vec3, rotation: Quat, asleep: boolean) => void} */
@@ -39,18 +61,40 @@ export class Track {
     this.ticks.push(tick);
   }
 
+  /**
+   * While it is absent, the one that it last had, or else its first.
+   * @param {number} tick
+   */
+  guiseAt(tick) {
+    return this.guises[Math.max(0, indexAtTick(this.guises, tick, startOf))];
+  }
+
+  get lastGuise() {
+    return this.guises[this.guises.length - 1];
+  }
+
+  /** @param {number} tick */
+  pathAt(tick) {
+    return this.guiseAt(tick).item.path;
+  }
+
   /** @param {number} tick */
   existsAt(tick) {
-    return this.ticks[0] <= tick && tick < this.removedAt;
+    const { from, until } = this.guiseAt(tick);
+    return from <= tick && tick < until;
   }
 
   /**
    * Whether it is a body that can move, or rides on one.
-   * @returns {boolean}
+   * @type {(tick: number) => boolean}
    */
-  get movable() {
-    const { kind } = this.item;
-    return kind === null ? (this.parent?.movable ?? false) : kind !== "static";
+  movableAt(tick) {
+    const { item, parent } = this.guiseAt(tick);
+    return item.kind === null ? (parent?.movableAt(tick) ?? false) : item.kind !== "static";
+  }
+
+  get everMovable() {
+    return this.guises.some(({ from }) => this.movableAt(from));
   }
 
   /** @param {number} index */
@@ -76,10 +120,11 @@ export class Track {
   }
 
   /**
-   * Keeps the pose that holds at `tick` and all later ones.
+   * Keeps the pose and the guise that hold at `tick`, and all later ones.
    * @param {number} tick
    */
   forgetBefore(tick) {
+    this.guises.splice(0, Math.max(0, indexAtTick(this.guises, tick, startOf)));
     const stale = indexAtTick(this.ticks, tick, Number);
     if (stale <= 0) return;
     this.#samples.copyWithin(0, stale * SAMPLE_SIZE, this.ticks.length * SAMPLE_SIZE);

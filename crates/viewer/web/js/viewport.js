@@ -87,6 +87,7 @@ export class Viewport {
     const { replay, selected, playhead, tick } = this.#session;
     const { camera, director } = this;
     if (replay !== this.#replay) this.#adopt(replay);
+    director.followed &&= replay.renew(director.followed);
     this.#sinceSurvey += seconds;
     if (this.#sinceSurvey > SURVEY_SECONDS && this.#surveyed.changed(replay, replay.revision)) {
       this.#sinceSurvey = 0;
@@ -150,13 +151,16 @@ export class Viewport {
     this.#replay = replay;
     this.#groundHeight = groundHeightOf(replay);
     this.#sinceSurvey = Infinity;
-    director.followed &&= replay.trackAtPath(director.followed.item.path, replay.lastTick);
+    director.followed &&= replay.trackAtPath(
+      director.followed.lastGuise.item.path,
+      replay.lastTick,
+    );
   }
 
   /** @type {(replay: Replay, tick: number) => void} */
   #survey(replay, tick) {
     const pushed = replay.details.findLast(({ pushes }) => pushes.length > 0)?.pushes ?? [];
-    const radii = pushed.map(([id]) => replay.trackOfEntity(id)?.radius || Infinity);
+    const radii = pushed.map(([id]) => replay.tracks.get(id)?.lastGuise.radius || Infinity);
     if (radii.length > 0) this.#typicalRadius = quantile(radii, 0.5);
     this.#magnitudes = typicalMagnitudes(replay);
     if (this.director.automatic && !this.director.followed) this.director.frameBest(replay, tick);
@@ -169,7 +173,7 @@ export class Viewport {
     const { solid, glass } = renderer.layers;
     // A body inside a sensor must stay within reach, so sensors win only over scenery.
     const behindGlass = this.#drawn[renderer.pick(this.camera, x, y, [solid]) - 1];
-    return behindGlass?.movable
+    return behindGlass?.movableAt(this.#session.tick)
       ? behindGlass
       : this.#drawn[renderer.pick(this.camera, x, y, [solid, glass]) - 1];
   }

@@ -1,0 +1,189 @@
+-- onHit tells of every blow over 0.5 m/s once, and of no resting, rolling or sliding.
+
+local kit, suite = require("./kit"), require("../support/suite")
+local case, near, equals, holds = suite.case, suite.near, suite.equals, suite.holds
+local step, dynamic, static, floor = suite.step, suite.dynamic, suite.static, suite.floor
+local box, ball, with = suite.box, suite.ball, kit.with
+local G, DT, ZERO, X, Y, Z = suite.G, suite.DT, suite.ZERO, kit.X, kit.Y, kit.Z
+
+local function thrown(collider, position, velocity, extra)
+	return kit.ear({ collider = collider, position = position, rigidbody = with({ velocity = velocity }, extra) })
+end
+
+local function speeds(entity)
+	local list = {}
+	for i, hit in entity.state.hits do
+		list[i] = string.format("%.2f", hit.speed)
+	end
+	return table.concat(list, " ")
+end
+
+case("both sides hear a blow, with its speed, impulse, point and normal", function()
+	local wall = kit.ear({ position = X * 1.5, collider = box(1, 4, 4, { name = "face", material = "brick" }) })
+	local shot = thrown(ball(0.25, { restitution = 0.5 }), ZERO, X * 4, { mass = 2 })
+	step(30)
+	equals(`{speeds(shot)}|{speeds(wall)}`, "4.00|4.00")
+	local hit = shot.state.hits[1]
+	equals({ hit.other, hit.part, hit.collider, hit.material }, { wall, wall, "face", "brick" })
+	near(hit.impulse, 2 * 4 * 1.5, 0.2)
+	near(hit.point, X, 0.02)
+	near(hit.normal, -X, 1e-3)
+	near(wall.state.hits[1].normal, X, 1e-3)
+end)
+
+case("a blow is told once wherever in a tick it falls, and only over 0.5 m/s", function()
+	static(box(1, 40, 40), X * 0.75)
+	local shots = {}
+	for row, speed in { 0.45, 0.55, 3, 30, 600 } do
+		for i = 0, 7 do
+			for column, collider in { ball(0.25), box(0.5, 0.5, 0.5) } do
+				local at = vec(-speed * DT * (2 + i / 8), row, i + 8 * column - 16)
+				table.insert(shots, { thrown(collider, at, X * speed, { mass = 1 }), speed, `{collider.shape} {i}` })
+			end
+		end
+	end
+	step(12)
+	for _, shot in shots do
+		local entity, speed = shot[1], shot[2]
+		equals(speeds(entity), if speed > 0.5 then string.format("%.2f", speed) else "", shot[3])
+		if entity.state.hits[1] then
+			near(entity.state.hits[1].impulse, speed, 0.1 * speed, `the impulse of {shot[3]}`)
+		end
+	end
+end)
+
+for _, ground in kit.grounds do
+	case(`every bounce on a {ground[1]} is a blow`, function(world)
+		world.gravity = -Y * G
+		static(ground[2](), ZERO)
+		local body = thrown(ball(0.25, { restitution = 0.5 }), Y * (0.25 + 36 / (2 * G)), ZERO)
+		step(150)
+		equals(#body.state.hits, 4, speeds(body))
+		for i, hit in body.state.hits do
+			near(hit.speed, 12 / 2 ^ i, 0.17)
+		end
+	end)
+
+	case(`resting, rolling and sliding on a {ground[1]} are silent`, function(world)
+		world.gravity = -Y * G
+		static(ground[2](), ZERO)
+		local log = { shape = "cylinder", radius = 0.25, height = 1, rotation = { pitch = math.pi / 2 } }
+		local quiet = {
+			resting = thrown(box(0.5, 0.5, 0.5), vec(0, 0.25, -4), ZERO, { canSleep = false }),
+			rolling = thrown(ball(0.25), vec(-20, 0.25, -2), X * 25, { angularVelocity = Z * -100 }),
+			skidding = thrown(ball(0.25), vec(-20, 0.25, 0), X * 20),
+			sliding = thrown(box(1, 0.5, 1), vec(-20, 0.25, 2), X * 20),
+			log = thrown(log, vec(-20, 0.25, 4), X * 10, { angularVelocity = Z * -40 }),
+			spinning = thrown(box(1, 0.5, 1), vec(0, 0.25, 8), ZERO, { angularVelocity = Y * 20 }),
+		}
+		local hero, walk = kit.person(Z * 12)
+		walk(X * 6, 90)
+		for name, body in sortedPairs(quiet) do
+			equals(speeds(body), "", name)
+		end
+		equals(speeds(hero), "", "walking")
+	end)
+end
+
+case("a post that tips over strikes the floor that it already touches", function()
+	local ground, tilt = floor({ friction = 2 }), quat.euler(0, 0, -0.3)
+	local at = tilt * vec(-0.1, 1, 0)
+	local post = kit.ear({ collider = box(0.2, 2, 0.6), position = at, rotation = tilt, rigidbody = {} })
+	step(30)
+	equals(speeds(post), "")
+	step(120)
+	equals(#post.state.hits, 1, speeds(post))
+	equals(post.state.hits[1].other, ground)
+	-- Its tip lands at about sqrt(3 g l), and its middle at half that.
+	local tip = math.sqrt(3 * G * 2)
+	near(post.state.hits[1].speed, 0.75 * tip, 0.3 * tip)
+end)
+
+case("a ball that rolls into a wall of the floor's own body strikes it", function(world)
+	world.gravity = -Y * G
+	static({ box(9, 1, 9, { position = Y * -0.5 }), box(1, 2, 9, { position = X * 2, name = "wall" }) }, ZERO)
+	local body = thrown(ball(0.25), Y * 0.25, X * 2, { angularVelocity = Z * -8 })
+	step(42)
+	local hit = body.state.hits[1]
+	equals(hit.collider, "wall")
+	near(hit.speed, 2, 0.02)
+	near(hit.normal, -X, 0.01)
+end)
+
+case("once a tick for each other body", function()
+	local bouncy = { restitution = 1, friction = 0 }
+	static({ box(1, 4, 4, with(bouncy, { position = X })), box(1, 4, 4, with(bouncy, { position = -X })) }, ZERO)
+	local rattling = thrown(ball(0.25), ZERO, X * 200)
+	static(box(1, 1, 1), vec(-1, 10, 0))
+	static(box(1, 1, 1), vec(1, 10, 0))
+	local plank = thrown(box(3, 0.2, 0.5), Y * 10.8, Y * -3)
+	step(10)
+	equals(#rattling.state.hits, 10, "ticks in which it rattled")
+	for i = 2, #rattling.state.hits do
+		equals(rattling.state.hits[i].tick - rattling.state.hits[i - 1].tick, 1)
+	end
+	equals(speeds(plank), "3.00 3.00")
+end)
+
+case("the speed is relative, and a sleeper hears", function()
+	local chaser, chased = thrown(ball(0.25), Y * 9, X * 10.3), thrown(ball(0.25), vec(0.55, 9, 0), X * 10)
+	local left, right = thrown(ball(0.25), vec(-0.3, 12, 0), X * 0.4), thrown(ball(0.25), vec(0.3, 12, 0), X * -0.4)
+	step(20)
+	equals(`{speeds(chaser)}|{speeds(chased)}|{speeds(left)}|{speeds(right)}`, "||0.80|0.80")
+	floor()
+	local sleeper = thrown(box(1, 1, 1), vec(-9, 0.5, 0), ZERO)
+	step(45)
+	holds(sleeper.body.sleeping)
+	dynamic(ball(0.1), vec(-10, 0.5, 0), { velocity = X * 5, gravityScale = 0 })
+	step(10)
+	equals(speeds(sleeper), "5.00")
+end)
+
+case("a kinematic bat and its ball both hear", function()
+	local bat = kit.ear({ collider = box(0.5, 2, 2), rigidbody = { kind = "kinematic" } })
+	local body = thrown(ball(0.25), X * 1.02, ZERO)
+	for _ = 1, 30 do
+		bat.position += X * 3 * DT
+		step()
+	end
+	equals(`{speeds(bat)}|{speeds(body)}`, "3.00|3.00")
+end)
+
+case("a character hears its landing", function()
+	local ground = floor()
+	local hero, walk = kit.person(Y * 2)
+	walk(ZERO, 60)
+	equals(#hero.state.hits, 1, speeds(hero))
+	equals(hero.state.hits[1].other, ground)
+	-- The speed is that of the last whole step, which is the mean over it: up to a step and a half of gravity less.
+	near(hero.state.hits[1].speed, math.sqrt(2 * G * 2.01), 1.5 * G * DT)
+end)
+
+case("a character hears a wall once, however long it pushes", function()
+	floor()
+	local wall = kit.ear({ collider = box(1, 4, 9), position = vec(1.5, 2, 0) })
+	local hero, walk = kit.person(ZERO)
+	walk(X * 3, 60)
+	equals(`{speeds(hero)}|{speeds(wall)}`, "3.00|3.00")
+end)
+
+case("a character hears a ball that strikes it, and a crate once as it pushes it", function()
+	floor()
+	local hero, walk = kit.person(ZERO)
+	local shot = thrown(ball(0.1), vec(0, 1, 2), Z * -8, { gravityScale = 0 })
+	walk(ZERO, 30)
+	equals(`{speeds(hero)}|{speeds(shot)}`, "8.00|8.00")
+	shot:destroy()
+	dynamic(box(1, 1, 1), vec(1.5, 0.5, 0), { mass = 10 })
+	walk(X * 2, 90)
+	equals(speeds(hero), "8.00 2.00")
+end)
+
+case("a sensor takes no blows", function()
+	local gate = kit.ear({ collider = box(1, 4, 4, { sensor = true }) })
+	local body = thrown(ball(0.25), X * -2, X * 12)
+	step(20)
+	equals(speeds(gate) .. speeds(body), "")
+end)
+
+return { test = suite.test }

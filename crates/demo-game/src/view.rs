@@ -46,10 +46,11 @@ impl View {
         for id in changes.removed {
             self.models.remove(&id);
         }
-        for entity in changes.added.into_iter().filter_map(|id| host.world().entity(id)) {
+        for entity in changes.added.into_iter().chain(changes.changed).filter_map(|id| host.world().entity(id)) {
             let triangles = entity.shapes().iter().filter(|shape| !shape.sensor).flat_map(mesh::triangles).collect();
             let color = entity.color().map_or(Vec3::splat(0.7), Vec3::from);
-            self.models.insert(entity.id(), Model { triangles, color, pose: Affine3A::IDENTITY });
+            let pose = self.models.get(&entity.id()).map_or(Affine3A::IDENTITY, |model| model.pose);
+            self.models.insert(entity.id(), Model { triangles, color, pose });
         }
         for (id, pose) in changes.moved {
             self.models.entry(id).and_modify(|model| model.pose = mesh::to_affine(&pose));

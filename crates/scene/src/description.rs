@@ -270,6 +270,11 @@ impl ShapeDesc {
         }
     }
 
+    /// Its name as it reads after "a".
+    pub fn noun(&self) -> &'static str {
+        if let Self::Hulls(_) = self { "set of hulls" } else { self.name() }
+    }
+
     pub fn is_convex(&self) -> bool {
         !matches!(self, Self::Hulls(_) | Self::Mesh(_) | Self::Heightfield { .. })
     }

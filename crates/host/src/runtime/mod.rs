@@ -196,7 +196,7 @@ impl Runtime {
 
     /// Queues a message with a copy of the value at `data`.
     pub fn send(&mut self, lua: Lua, to: EntityId, name: String, data: i32) -> Result<()> {
-        let from = self.current_entity();
-        self.state.mail.send(lua, from, to, name, data, &self.limits)
+        let (from, is_disabled) = (self.current_entity(), self.world.is_alive(to) && !self.is_active(to));
+        if is_disabled { Ok(()) } else { self.state.mail.send(lua, from, to, name, data, &self.limits) }
     }
 }

@@ -12,7 +12,7 @@ use lunge_scene::{Node, Value};
 pub use capture::{Capture, Strictness};
 pub use compare::{distance, equal, show};
 pub use graph::{Graph, Item};
-pub use into_lua::{Class, HANDLE_KINDS, Handle, IntoLua, Pushed, WithNames, put};
+pub use into_lua::{Class, HANDLE_KINDS, Handle, IntoLua, Pushed, WithNames};
 pub use saved::{SavedGraph, SavedItem};
 pub use typed::from_lua_json;
 

@@ -2,6 +2,9 @@
 
 mod api_lua;
 mod api_rust;
+mod changes;
+mod changes_at_random;
+mod changes_by_key;
 mod drawing;
 mod embedding;
 mod extremes;

@@ -7,7 +7,7 @@ use super::fields::{Field, Problems};
 use super::merge::merge;
 use crate::keys::{self, Holds, Key};
 use crate::problem::same_word;
-use crate::{ColliderDesc, EntityDesc, Node, Place, Problem, Quat, Value, Vec3, write};
+use crate::{ColliderDesc, EntityDesc, Node, Place, Problem, Quat, ShapeDesc, Value, Vec3, write};
 
 /// What an entity is to become.
 #[derive(Clone, Debug)]
@@ -100,7 +100,15 @@ impl Reader {
             Some(shape) => FORM_KEYS.contains(&key) && !SHAPE_KEYS[shape].contains(&key),
             None => false,
         };
-        let old = write::collider(own, changes_form);
+        // A model serves as a hull, as hulls and as a mesh.
+        let model = own.shape.geometry().filter(|model| !model.triangles.is_empty()).cloned();
+        let mut known = own.clone();
+        match shape.map(|shape| keys::SHAPES[shape]).zip(model) {
+            Some(("hull", model)) => known.shape = ShapeDesc::Hull(model),
+            Some(("mesh" | "hulls", model)) => known.shape = ShapeDesc::Mesh(model),
+            _ => {}
+        }
+        let old = write::collider(&known, changes_form);
         let base = Node::object(old.entries()?.iter().filter(|(key, _)| !is_stale(key)).cloned());
         let laid = lay(&base, field.node, Holds::Object("collider"));
         *own = collider::read(self, Field { node: &laid, ..field }, (!changes_form).then_some(&own.shape))?;

@@ -70,9 +70,10 @@ fn read_scale(field: &Field, shape: &ShapeDesc) -> Option<Vec3> {
 fn read_shape(reader: &Reader, collider: &Object) -> Option<ShapeDesc> {
     let index = collider.required("shape", "\"box\"", |shape| shape.keyword(keys::SHAPES))?;
     let (name, own) = (keys::SHAPES[index], SHAPE_KEYS[index]);
+    let noun = if name == "hulls" { "set of hulls" } else { name };
     for key in FORM_KEYS {
         if !own.contains(&key) {
-            collider.forbid(&[key], || format!("does not apply to a {name}, which takes `{}`", own.join("`, `")));
+            collider.forbid(&[key], || format!("does not apply to a {noun}, which takes `{}`", own.join("`, `")));
         }
     }
     let radius = || collider.required("radius", "0.5", Field::length);
@@ -90,7 +91,8 @@ fn read_shape(reader: &Reader, collider: &Object) -> Option<ShapeDesc> {
         "mesh" => ShapeDesc::Mesh(read_geometry(reader, collider, false)?),
         "hulls" => {
             let geometry = read_geometry(reader, collider, false)?;
-            collider.field.check(geometry.check_hull().map(|()| ShapeDesc::Hulls(geometry)))?
+            let flat = |_| "this is flat, so it cannot be split into hulls; thicken it, or use a mesh".into();
+            collider.field.check(geometry.check_hull().map_err(flat).map(|()| ShapeDesc::Hulls(geometry)))?
         }
         _ => read_heightfield(collider)?,
     })
@@ -133,6 +135,9 @@ fn read_geometry(reader: &Reader, collider: &Object, hull: bool) -> Option<Share
         None if hull => {
             let points = collider.required("points", "[[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]", points)?;
             (SharedGeometry::new(points, Vec::new()), collider.get("points")?)
+        }
+        None if collider.get("vertices").is_none() && collider.get("triangles").is_none() => {
+            return collider.field.refuse("`vertices` is missing; give it a `file`, or `vertices` and `triangles`");
         }
         None => {
             let vertices = collider.required("vertices", "[[0, 0, 0], [0, 0, 1], [1, 0, 0]]", points);

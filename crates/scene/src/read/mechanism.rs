@@ -51,7 +51,12 @@ pub(super) fn read_joint(field: &Field, limits: &Limits) -> Option<JointDesc> {
             joint.forbid(keys, || format!("applies to {kinds}, not to a {} joint", kind.name()));
         }
     };
-    only_for(&["limits"], matches!(kind, Hinge | Slider), "a hinge or slider");
+    if kind == Ball {
+        joint.forbid(&["limits"], || {
+            "applies to a hinge or slider; a ball joint takes `swingLimit` and `twistLimits`".into()
+        });
+    }
+    only_for(&["limits"], kind == Ball || matches!(kind, Hinge | Slider), "a hinge or slider");
     only_for(&["motor"], matches!(kind, Hinge | Slider | Ball), "a hinge, slider or ball");
     only_for(&["swingLimit", "twistLimits"], kind == Ball, "a ball joint");
     only_for(&["anchorA", "anchorB", "length"], matches!(kind, Rope | Spring), "a rope or spring");

@@ -39,6 +39,10 @@ impl Reader {
     fn prefab_file(&self, field: &Field) -> Option<(Arc<str>, Node)> {
         let path = self.path(field)?;
         let node = field.loaded(self.store.prefab(&path, self.store.confines(field.node)))?;
+        if crate::looks_like_scene(&node) {
+            return field
+                .refuse(format!("{path} is a scene, and a prefab is one entity; add a scene with `world:load`"));
+        }
         Field::root(&node, field.problems).object(keys::ENTITY)?;
         Some((path.into(), node))
     }

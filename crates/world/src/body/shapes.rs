@@ -15,12 +15,15 @@ use crate::math::{self, Pose, Vector};
 /// In budget units.
 const SPLITTING_WORK: usize = 2000;
 const MOST_HULLS: u32 = 32;
+const KEPT_SPLITS: usize = 8;
 
 /// Colliders of one form share a shape while any of them lives: meshes are slow to build, and even a
 /// box of its own costs each body a cache miss a step.
 #[derive(Default)]
 pub(crate) struct ShapeCache {
     built: rustc_hash::FxHashMap<(u128, &'static str, Option<[u32; 3]>), Weak<dyn Shape>>,
+    /// The last few that were split into hulls, which are small and take long to make.
+    split: std::collections::VecDeque<SharedShape>,
 }
 
 impl ShapeCache {
@@ -47,6 +50,10 @@ impl ShapeCache {
             self.built.retain(|_, shape| shape.strong_count() > 0);
             self.built.reserve(self.built.len());
         }
+        if splitting > 0 {
+            self.split.truncate(KEPT_SPLITS - 1);
+            self.split.push_front(shape.clone());
+        }
         self.built.insert(key, Arc::downgrade(&shape.0));
         Ok(shape)
     }
@@ -64,7 +71,10 @@ fn hull(points: &[Vector]) -> Option<SharedShape> {
 }
 
 /// Convex parts that together follow a concave surface.
-fn hulls(points: &[Vector], triangles: &[[u32; 3]]) -> Option<SharedShape> {
+fn hulls(points: &[Vector], triangles: &[[u32; 3]], volume: f32) -> Option<SharedShape> {
+    if let Some(whole) = hull(points).filter(|whole| (whole.mass_properties(1.0).mass() / volume - 1.0).abs() < 1e-3) {
+        return Some(SharedShape::compound(vec![(Pose::IDENTITY, whole)]));
+    }
     let parameters = VHACDParameters { max_convex_hulls: MOST_HULLS, ..VHACDParameters::default() };
     let split = || VHACD::decompose(&parameters, points, triangles, true).compute_exact_convex_hulls(points, triangles);
     let parts = std::panic::catch_unwind(split).ok()?.into_iter();
@@ -94,8 +104,12 @@ pub(crate) fn build(desc: &ColliderDesc) -> Result<SharedShape, String> {
         ShapeDesc::Cylinder { radius, height } => SharedShape::cylinder(height / 2.0, radius),
         ShapeDesc::Hull(ref geometry) => hull(&points(geometry))
             .ok_or("these points are too nearly flat to make a hull; thicken it, or use a box")?,
-        ShapeDesc::Hulls(ref geometry) => hulls(&points(geometry), &triangles(geometry))
-            .ok_or("this is too thin to split into hulls; thicken it, or use a mesh")?,
+        ShapeDesc::Hulls(ref geometry) => hulls(
+            &points(geometry),
+            &triangles(geometry),
+            geometry.solid().volume as f32 * scale.element_product().abs(),
+        )
+        .ok_or("this is too thin to split into hulls; thicken it, or use a mesh")?,
         ShapeDesc::Mesh(ref geometry) => SharedShape::trimesh(points(geometry), triangles(geometry))
             .map_err(|error| format!("not a usable mesh: {error}"))?,
         ShapeDesc::Heightfield { ref geometry, columns, size } => {

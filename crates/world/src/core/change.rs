@@ -250,6 +250,12 @@ impl Core {
             self.remove_engine_body(old.handle);
         }
         let body = Body { kind, is_disabled, driving: false, drive: [Vector::ZERO; 2], ..old.unwrap_or_default() };
+        // A force is for the next step, which a disabled body does not take.
+        let body = if was.is_active {
+            body
+        } else {
+            Body { pushes: Default::default(), local_pushes: Default::default(), ..body }
+        };
         let [at_origin, spin] = was.motion;
         let [velocity, spin] =
             exact.unwrap_or([at_origin + spin.cross(was.pose.rotation * body.mass_props.center), spin]);

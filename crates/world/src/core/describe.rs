@@ -14,7 +14,7 @@ impl Core {
     pub fn describe_subtree(&self, root: EntityId, describe: impl Fn(EntityId) -> EntityDesc) -> Vec<Placed> {
         let (ids, entities) = (self.subtree(root), &self.state.entities);
         let index_of: FxHashMap<_, _> = ids.iter().copied().zip(0..).collect();
-        let mut descs: Vec<_> = ids.iter().map(|&id| self.with_motion(id, describe(id))).collect();
+        let mut descs: Vec<_> = ids.iter().map(|&id| describe(id)).collect();
         let mut numbered = Vec::new();
         for (&id, desc) in ids.iter().zip(&mut descs) {
             for reference in desc.references_mut() {
@@ -30,7 +30,8 @@ impl Core {
         ids.iter().zip(descs).map(|(&id, desc)| Placed { parent: parent_of(id), desc: Arc::new(desc) }).collect()
     }
 
-    fn with_motion(&self, id: EntityId, mut desc: EntityDesc) -> EntityDesc {
+    /// A description with the pose and velocity that its entity has now.
+    pub fn with_motion(&self, id: EntityId, mut desc: EntityDesc) -> EntityDesc {
         let pose = self.local_pose(id);
         (desc.position, desc.rotation) = (from_glam(pose.translation), rotation_from_glam(pose.rotation));
         if let Some(body) = &mut desc.rigidbody {

@@ -50,19 +50,18 @@ impl Core {
     /// Returns the move that it made, in the world.
     pub fn teleport(&mut self, id: EntityId, position: Vec3, rotation: Option<Quat>) -> Result<Pose> {
         self.state.entities.living(id)?;
-        let before = self.written_pose(id);
-        let pose = math::changed_pose(before, Some(position), rotation)?;
-        self.place_if_room(id, pose, None, true)?;
-        Ok(pose * before.inverse())
+        let pose = math::changed_pose(self.written_pose(id), Some(position), rotation)?;
+        self.place_if_room(id, pose, None, true)
     }
 
+    /// Returns the same.
     pub fn write_pose(
         &mut self,
         id: EntityId,
         position: Option<Vec3>,
         rotation: Option<Quat>,
         relative: bool,
-    ) -> Result<()> {
+    ) -> Result<Pose> {
         match self.state.entities.living(id)?.parent.filter(|_| relative) {
             Some(parent) => {
                 let local = math::changed_pose(self.local_pose(id), position, rotation)?;
@@ -72,7 +71,7 @@ impl Core {
         }
     }
 
-    fn place_if_room(&mut self, id: EntityId, pose: Pose, local: Option<Pose>, jump: bool) -> Result<()> {
+    fn place_if_room(&mut self, id: EntityId, pose: Pose, local: Option<Pose>, jump: bool) -> Result<Pose> {
         let subtree = self.subtree(id);
         let shift = pose * self.written_pose(id).inverse();
         let arrival = |&id: &EntityId| {
@@ -81,7 +80,7 @@ impl Core {
         };
         self.make_room(&subtree.iter().map(arrival).collect::<SmallVec<[_; 2]>>())?;
         self.place(&subtree, pose, local, jump);
-        Ok(())
+        Ok(shift)
     }
 
     /// Puts the root of a subtree at a world pose, and the bodies below it with it.

@@ -3,16 +3,19 @@
 //! Rapier stops whatever is slow for long enough. That is right only for a body that something holds
 //! up, so the others have their timers reset.
 
-use rapier3d::prelude::{RigidBody, RigidBodyActivation};
+use rapier3d::prelude::{GenericJoint, JointAxesMask, RigidBody, RigidBodyActivation};
 
 use super::Core;
-use crate::BodyKind;
 use crate::engine::{ColliderKey, owner_of, swept_bounds};
+use crate::{BodyKind, EntityId};
 
 /// Below this speed and spin a body that touches nothing counts as still.
 const STILL: f32 = 1e-6;
 /// The same for a jointed body, which the solver never leaves perfectly still.
 const STILL_ON_JOINTS: f32 = 1e-3;
+/// The speed and spin for one whose assembly lies on something, or on a cone: both yield a little, and so stir it.
+const STILL_IN_A_HEAP: [f32; 2] = [0.02, 0.3];
+const MOST_LIMBS: usize = 32;
 
 pub(crate) fn tune(activation: &mut RigidBodyActivation, dt: f32) {
     // Rapier compares this with half the speed, so supported bodies sleep below 4 cm/s.
@@ -56,13 +59,34 @@ impl Core {
 
     fn moves_unsupported(&self, body: &RigidBody) -> bool {
         let id = owner_of(body);
-        let still = if self.state.bodies[id].joints > 0 { STILL_ON_JOINTS } else { STILL };
-        if body.linvel().length() < still && body.angvel().length() < 4.0 * still {
-            return false;
-        }
+        let is_under = |[speed, spin]: [f32; 2]| body.linvel().length() < speed && body.angvel().length() < spin;
+        let is_jointed = self.state.bodies[id].joints > 0;
+        let still = if is_jointed { STILL_ON_JOINTS } else { STILL };
+        let is_still = is_under([still, 4.0 * still]);
+        !(is_still || self.is_borne(body) || (is_jointed && is_under(STILL_IN_A_HEAP) && self.has_borne_limb(id)))
+    }
+
+    fn is_borne(&self, body: &RigidBody) -> bool {
         let mut pairs =
             body.colliders().iter().flat_map(|&collider| self.engine.narrow_phase.contact_pairs_with(collider));
         // A car that still rolls is kept awake by its wheels.
-        !(self.state.bodies[id].rests_on_wheels || pairs.any(|pair| pair.total_impulse_magnitude() > 0.0))
+        self.state.bodies[owner_of(body)].rests_on_wheels || pairs.any(|pair| pair.total_impulse_magnitude() > 0.0)
+    }
+
+    /// Whether something bears a body that this one is joined to, directly or not, or it lies on a cone.
+    fn has_borne_limb(&self, id: EntityId) -> bool {
+        let (mut limbs, mut next) = (vec![self.state.bodies[id].handle], 0);
+        while let Some(&limb) = limbs.get(next).filter(|_| next < MOST_LIMBS) {
+            for other in self.engine.joints.attached_joints(limb).flat_map(|(first, second, ..)| [first, second]) {
+                if self.engine.bodies[other].is_dynamic() && !limbs.contains(&other) {
+                    limbs.push(other);
+                }
+            }
+            next += 1;
+        }
+        let is_on_cone =
+            |data: &GenericJoint| data.coupled_axes.contains(JointAxesMask::ANG_Y) && data.limits[4].impulse != 0.0;
+        limbs.iter().any(|&limb| self.is_borne(&self.engine.bodies[limb]))
+            || self.engine.joints.attached_joints(limbs[0]).any(|(.., joint)| is_on_cone(&joint.data))
     }
 }

@@ -18,4 +18,6 @@ pub(crate) struct Assembly {
     pub fixed: Option<usize>,
     /// Over `meta.substeps`, as rapier was last told.
     pub extra: usize,
+    /// The most that `extra` may become by itself.
+    pub most_extra: usize,
 }

@@ -2,7 +2,7 @@
 
 use rapier3d::prelude::*;
 
-use super::collide::widen;
+use super::collide::{Solid, widen};
 use super::scenery::{Meeting, Scenery};
 use super::{ColliderKey, IgnoredPairs, Surface, Traits};
 use crate::entity::Entities;
@@ -20,16 +20,24 @@ impl ContactFilter<'_> {
     fn apply_surfaces(&self, bodies: &RigidBodySet, pair: [&Collider; 2], manifold: &mut ModifiableManifold) {
         let [first, second] = pair.map(|collider| Surface::of(self.entities, collider, collider.position().rotation));
         let normal = *manifold.normal;
-        let depth_before = |contact: &SolverContact| {
-            let velocity = |collider: &Collider| {
-                collider.parent().map_or(Vector::ZERO, |body| bodies[body].velocity_at_point(contact.anchor1))
-            };
-            -contact.dist - 1.5 * self.dt * (velocity(pair[0]) - velocity(pair[1])).dot(normal).max(0.0)
+        // How deep in the one-way side the other was before its last step.
+        let depth_in = |side: usize, contact: &SolverContact| {
+            let (at, outwards) = ([contact.anchor1, contact.anchor2][side], [normal, -normal][side]);
+            let velocity =
+                |collider: &Collider| collider.parent().map_or(Vector::ZERO, |body| bodies[body].velocity_at_point(at));
+            let other = pair[1 - side];
+            let overhang =
+                Solid::of(other.shape()).overhang(&widen(other.position()), at.as_dvec3(), outwards.as_dvec3());
+            (-contact.dist).max(overhang as f32)
+                - 1.5 * self.dt * (velocity(pair[0]) - velocity(pair[1])).dot(normal).max(0.0)
         };
         // What it bore in the last step stays on it, however deep that was pressed.
         let was_borne = *manifold.user_data == 1;
-        let depth = if was_borne { 0.0 } else { manifold.solver_contacts.iter().map(depth_before).fold(0.0, f32::max) };
-        if !(first.stops(normal, depth) && second.stops(-normal, depth)) {
+        let depth = |side: usize| {
+            let contacts = manifold.solver_contacts.iter().filter(|_| !was_borne && Traits::ONE_WAY.on(pair[side]));
+            contacts.map(|contact| depth_in(side, contact)).fold(0.0, f32::max)
+        };
+        if !(first.stops(normal, depth(0)) && second.stops(-normal, depth(1))) {
             manifold.solver_contacts.clear();
         }
         *manifold.user_data = u32::from(!manifold.solver_contacts.is_empty());

@@ -218,14 +218,16 @@ impl Entities {
         let child = |parent: Option<EntityId>, name: &str| {
             let named = self.lookup.named(parent, name).find(|&id| self[id].desc.name == name);
             let numbered = || name.strip_prefix('#')?.parse().ok().map(EntityId::from_raw);
-            let relative = || match name {
-                "." => parent,
-                ".." => self.get(parent?)?.parent.filter(|&above| self.is_alive(above)),
+            let found = named.or_else(|| numbered().filter(|&id| self.is_alive(id) && self[id].parent == parent));
+            // The outer `None` is a miss, and the inner one the top.
+            match name {
+                _ if found.is_some() => Some(found),
+                "." => Some(parent),
+                ".." => Some(self.living_record(parent?)?.parent),
                 _ => None,
-            };
-            named.or_else(|| numbered().filter(|&id| self.is_alive(id) && self[id].parent == parent)).or_else(relative)
+            }
         };
-        path.split('/').try_fold(parent, |parent, name| child(parent, name).map(Some)).flatten()
+        path.split('/').try_fold(parent, child).flatten()
     }
 
     /// What a description on `from` means: looked up among children, then siblings, then outwards.

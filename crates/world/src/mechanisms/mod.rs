@@ -147,6 +147,9 @@ macro_rules! mechanisms {
 
             pub fn describe(&self, core: &Core, id: EntityId, is_copy: bool) -> EntityDesc {
                 let mut desc = EntityDesc::clone(&core.state.entities[id].desc);
+                if is_copy {
+                    desc = core.with_motion(id, desc);
+                }
                 $(self.$field.describe(core, id, &mut desc, is_copy);)+
                 desc
             }

@@ -82,7 +82,7 @@ impl QueryShape {
     #[doc(hidden)]
     pub fn from_collider(desc: &ColliderDesc) -> Result<Self> {
         if !desc.shape.is_convex() {
-            let name = desc.shape.name();
+            let name = desc.shape.noun();
             return Err(Error::range(format!("a query's shape must be convex, and a {name} is not; use a hull")));
         }
         let shape = crate::body::shapes::build(desc).map_err(Error::range)?;
@@ -170,7 +170,7 @@ impl<'w> Search<'w> {
         filter: &QueryFilter,
     ) -> Result<Option<Hit>> {
         let (ray, reach) = ray(origin, direction, max_distance)?;
-        Ok(self.cast_ray(&ray, reach, &self.filter_for(filter), |_| true).map(|(hit, _)| hit))
+        Ok(self.cast_ray(&ray, reach, &self.filter_for(filter), |_, _| true).map(|(hit, _)| hit))
     }
 
     #[inline(always)]
@@ -278,17 +278,17 @@ impl<'w> Search<'w> {
         });
     }
 
-    /// The nearest hit on a collider that it `accepts`, and that collider.
+    /// The nearest hit on a collider that it `accepts` at that distance, and that collider.
     pub fn cast_ray(
         &self,
         ray: &Ray,
         reach: f32,
         filter: &Filter,
-        accepts: impl Fn(&Candidate) -> bool,
+        accepts: impl Fn(&Candidate, f32) -> bool,
     ) -> Option<(Hit, Candidate<'w>)> {
         let nearest: Cell<Option<(RayHit, Candidate)>> = Cell::new(None);
         self.along_ray(ray, reach, filter, |candidate| {
-            let found = ray_distance(&candidate, ray, reach).filter(|_| accepts(&candidate))?;
+            let found = ray_distance(&candidate, ray, reach).filter(|found| accepts(&candidate, found.distance))?;
             // Ties go to the oldest entity, so the shape of the trees never shows.
             if nearest.get().is_none_or(|(best, other)| (found.distance, candidate.key) < (best.distance, other.key)) {
                 nearest.set(Some((found, candidate)));

@@ -91,9 +91,18 @@ struct Listener {
     struck: Vec<EntityId>,
     /// Sorted.
     visits: Vec<Visit>,
+    /// The step count at which it was disabled, until it has heard that all its touches ended then.
+    left_at: Option<u64>,
 }
 
 impl Listener {
+    fn end_all(&mut self, entity: EntityId, events: &mut Vec<TouchEvent>) {
+        let parted = self.touching.drain(..).filter(|_| self.hears.contacts);
+        events.extend(parted.map(|other| TouchEvent { entity, touch: Touch::ContactExit(other), overlap: None }));
+        events.extend(self.visits.drain(..).map(|visit| visit.event(entity, Touch::TriggerExit)));
+        self.struck.clear();
+    }
+
     fn poll_contacts(
         &mut self,
         probe: Probe,
@@ -149,8 +158,13 @@ impl Listeners {
         if let Some(record) =
             core.state.entities.living_record(id).filter(can_touch).filter(|_| hears != Listening::default())
         {
-            if record.is_active { &mut self.all } else { &mut self.waiting }
-                .insert(id, Listener { hears, ..known.unwrap_or_default() });
+            let (known, now) = (known.unwrap_or_default(), core.state.steps);
+            match record.is_active {
+                true => {
+                    self.all.insert(id, Listener { hears, left_at: known.left_at.filter(|&step| step < now), ..known })
+                }
+                false => self.waiting.insert(id, Listener { hears, left_at: known.left_at.or(Some(now)), ..known }),
+            };
         }
     }
 
@@ -177,10 +191,13 @@ impl Listeners {
     /// What began and ended in the last step: contacts, and then triggers.
     pub fn poll(&mut self, core: &Core, paths: Vec<Path>) -> Vec<TouchEvent> {
         let (probe, mut events, mut near) = (Probe { core }, Vec::new(), Vec::new());
-        for (&entity, listener) in
-            self.all.iter_mut().filter(|(_, listener)| listener.hears.contacts || listener.hears.hits)
-        {
-            listener.poll_contacts(probe, entity, &mut near, &mut events);
+        for (&entity, listener) in &mut self.all {
+            if listener.left_at.take().is_some() {
+                listener.end_all(entity, &mut events);
+            }
+            if listener.hears.contacts || listener.hears.hits {
+                listener.poll_contacts(probe, entity, &mut near, &mut events);
+            }
         }
         let passed = trigger::by_listener(core, &passage::find(core, paths));
         for (&entity, listener) in self.all.iter_mut().filter(|(_, listener)| listener.hears.triggers) {

@@ -46,12 +46,21 @@ struct SavedListener {
     visits: Vec<SavedVisit>,
     #[serde(default)]
     struck: Vec<EntityId>,
+    #[serde(default)]
+    left_at: Option<u64>,
 }
 
 impl Stored<Listener> for SavedListener {
-    fn store(Listener { hears, touching, struck, visits }: &Listener) -> Self {
+    fn store(Listener { hears, touching, struck, visits, left_at }: &Listener) -> Self {
         let (touching, struck) = (touching.clone(), struck.clone());
-        Self { hears: Stored::store(hears), touching, overlapping: Vec::new(), visits: Stored::store(visits), struck }
+        Self {
+            hears: Stored::store(hears),
+            touching,
+            overlapping: Vec::new(),
+            visits: Stored::store(visits),
+            struck,
+            left_at: *left_at,
+        }
     }
 
     fn restore(self) -> Listener {
@@ -61,7 +70,13 @@ impl Stored<Listener> for SavedListener {
             overlap: Overlap { sensor: false, part: other, collider: 0, other_part: other },
         };
         let visits = self.overlapping.into_iter().map(vague).chain(self.visits.into_iter().map(Stored::restore));
-        Listener { hears: self.hears.restore(), touching: self.touching, struck: self.struck, visits: visits.collect() }
+        Listener {
+            hears: self.hears.restore(),
+            touching: self.touching,
+            struck: self.struck,
+            left_at: self.left_at,
+            visits: visits.collect(),
+        }
     }
 }
 

@@ -42,7 +42,7 @@ impl Visit {
         (self.other, self.name.as_deref().filter(|_| self.overlap.sensor))
     }
 
-    fn event(&self, entity: EntityId, touch: fn(EntityId) -> Touch) -> TouchEvent {
+    pub fn event(&self, entity: EntityId, touch: fn(EntityId) -> Touch) -> TouchEvent {
         TouchEvent { entity, touch: touch(self.other), overlap: Some((self.overlap, self.name.clone())) }
     }
 }

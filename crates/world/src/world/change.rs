@@ -60,12 +60,16 @@ impl Simulation {
             core.abandon_change(change);
             return Err(problem.into());
         }
-        if let Some(shift) = core.commit_change(&change) {
+        let shift = core.commit_change(&change);
+        if let Some(shift) = shift {
             for was in &change.parts {
                 mechanisms.carry(was.id, shift);
             }
         }
         mechanisms.follow(core, &change);
+        if let Some(shift) = shift {
+            mechanisms.joints.carry_anchors(core, id, shift);
+        }
         listeners.follow(core, &change);
         Ok(change.shifted(core).map(|was| (was.id, was.is_active)).collect())
     }

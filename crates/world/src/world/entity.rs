@@ -169,27 +169,40 @@ impl World {
     /// A kinematic body is driven there through the next step, carrying and pushing what it touches.
     /// Any other jumps and keeps its velocity. A riding child moves alone.
     pub fn set_position(&mut self, id: EntityId, position: Vec3) -> Result<()> {
-        self.core.write_pose(id, Some(position), None, false)
+        self.write_pose(id, Some(position), None, false)
     }
 
     /// Writes an entity's world rotation, as [`World::set_position`] writes its position.
     pub fn set_rotation(&mut self, id: EntityId, rotation: Quat) -> Result<()> {
-        self.core.write_pose(id, None, Some(rotation), false)
+        self.write_pose(id, None, Some(rotation), false)
     }
 
     /// As [`World::set_position`], relative to the parent.
     pub fn set_local_position(&mut self, id: EntityId, position: Vec3) -> Result<()> {
-        self.core.write_pose(id, Some(position), None, true)
+        self.write_pose(id, Some(position), None, true)
     }
 
     /// As [`World::set_rotation`], relative to the parent.
     pub fn set_local_rotation(&mut self, id: EntityId, rotation: Quat) -> Result<()> {
-        self.core.write_pose(id, None, Some(rotation), true)
+        self.write_pose(id, None, Some(rotation), true)
+    }
+
+    fn write_pose(
+        &mut self,
+        id: EntityId,
+        position: Option<Vec3>,
+        rotation: Option<Quat>,
+        relative: bool,
+    ) -> Result<()> {
+        let shift = self.core.write_pose(id, position, rotation, relative)?;
+        self.mechanisms.joints.carry_anchors(&mut self.core, id, shift);
+        Ok(())
     }
 
     /// Makes an entity of any kind jump, with all below it. Velocities are kept.
     pub fn teleport(&mut self, id: EntityId, position: Vec3, rotation: Option<Quat>) -> Result<()> {
         let shift = self.core.teleport(id, position, rotation)?;
+        self.mechanisms.joints.carry_anchors(&mut self.core, id, shift);
         for id in self.core.subtree(id) {
             self.mechanisms.carry(id, shift);
         }

@@ -261,7 +261,7 @@ case("a copy finds unnamed and like-named parts, and shares what is outside", fu
 	equals(spawn(root:describe()):find("weld").joint, nil, "a broken joint is left out")
 end)
 
-case("a copy's entity props point into the copy", function()
+case("a copy's entity props are as given: a name is found anew, and a handle stays", function()
 	local script = "../behaviours/declared.lua"
 	local named = spawn({ script = script, props = { target = "mark" }, children = { { name = "mark" } } })
 	step()
@@ -271,7 +271,7 @@ case("a copy's entity props point into the copy", function()
 	named:set({ props = { target = spawn({ parent = named, name = "other" }) } })
 	copy = spawn(named:describe())
 	step()
-	holds(copy.props.target == copy:find("other"), "by handle")
+	holds(copy.props.target == named:find("other"), "by handle")
 end)
 
 case("a copy of a moving car rolls on and drives", function()

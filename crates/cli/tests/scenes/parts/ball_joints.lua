@@ -76,25 +76,18 @@ for _, torque in { 5, 500, 50000 } do
 	end)
 end
 
-for _, torque in { 5, 50, 500 } do
-	case(`a limb pressed into the corner of its limits is still, under {torque} N·m`, function()
-		-- About the world's Y, the torque tips the limb over to the cone as well as twisting it.
-		local body, joint = limb(LIMITS, ZERO, { angularDamping = 2 })
-		body.body:applyImpulse(X * 0.5, -Y)
-		local last, phantom = body.rotation, 0
-		for tick = 1, 120 do
-			body.body:addTorque(Y * torque)
-			step()
-			if tick > 90 then
-				phantom = math.max(phantom, body.body.angularVelocity:length() - body.rotation:angleTo(last) / DT)
-			end
-			last = body.rotation
-		end
-		under(excess(body.rotation), 0.02, "past the limits")
-		under(phantom, 0.5, "the spin that it reads but does not turn by")
-		under(joint.torque, 2 * torque, "joint.torque")
-	end)
-end
+case("a limb that is wrung into the corner of its limits is still", function()
+	local body, joint = limb(LIMITS, ZERO, { angularDamping = 2 })
+	for _ = 1, 180 do
+		body.body:addTorque(X * 40)
+		body.body:addTorque(Y * 5, "local")
+		step()
+	end
+	near(swing(body.rotation), 0.6, 0.01)
+	near(twist(body.rotation), 0.5, 0.01)
+	under(body.body.angularVelocity:length(), 0.05, "its spin")
+	near(joint.torque, (X * 40 + body.up * 5):length(), 2)
+end)
 
 case("a limb that lies on its cone bears its weight there, and sleeps", function(world)
 	world.gravity = X * G

@@ -151,6 +151,15 @@ impl<'a> Solid<'a> {
         all
     }
 
+    /// For a concave shape, how far all of it reaches below a plane. One that is convex has its contacts to tell, and gives 0.
+    pub fn overhang(&self, pose: &DPose3, point: DVec3, normal: DVec3) -> f64 {
+        if self.convex().is_some() {
+            return 0.0;
+        }
+        let plane = DPose3::from_parts(point, super::DQuat::from_rotation_arc(DVec3::Y, normal.normalize()));
+        -self.tight_bounds(&plane.inv_mul(pose))[0].y
+    }
+
     /// A point in the middle of it, and half its least extent.
     pub fn core(&self) -> (DVec3, f64) {
         match self {

@@ -151,7 +151,9 @@ impl<'w> Stepper<'w> {
                     self.find_patches(&obstacle, &other_pose, &part, &own_pose, &mut patches);
                     let sides = Sides::new(self.context, [&obstacle.part, &part], [&other_pose, &own_pose]);
                     if let Some(sides) = &sides {
-                        patches.retain(|patch| sides.meet(patch.normal, patch.gap()));
+                        patches.retain(|patch| {
+                            patch.points.first().is_some_and(|first| sides.meet(first.at, patch.normal, patch.gap()))
+                        });
                     }
                     if !patches.is_empty() {
                         let seats = [self.seat(cluster, obstacle.mover, now), seat];

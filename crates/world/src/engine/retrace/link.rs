@@ -64,6 +64,13 @@ impl Link<'_> {
             Row::linear(all, self.bodies, [first.translation, second.translation], apart)
         } else if axis < 3 {
             Row::linear(all, self.bodies, [second.translation; 2], direction)
+        } else if axis == 3
+            && self.joint.limit_axes.contains(JointAxesMask::ANG_X)
+            && !self.joint.locked_axes.contains(JointAxesMask::ANG_Y)
+        {
+            // Once a ball joint has swung, its twist grows by the spin about the line midway between the two axes.
+            let (own, other) = (direction, second.rotation * DVec3::X);
+            Row::angular(all, self.bodies, (own + other) / (1.0 + own.dot(other)).max(0.05))
         } else if self.is_cone(axis) {
             Row::angular(
                 all,

@@ -120,7 +120,7 @@ impl<'w> Stepper<'w> {
                 sides.map(|side| side.mover.map_or(side.part.pose, |mover| mover.pose_at(time) * side.part.pose));
             let gap = nearest(first.solid, &poses[0], second.solid, &poses[1], 5.0 * MARGIN);
             let sides = Sides::new(self.context, [first, second], [&poses[0], &poses[1]]);
-            gap.zip(sides).is_some_and(|(gap, sides)| !sides.meet(gap.normal, gap.distance))
+            gap.zip(sides).is_some_and(|(gap, sides)| !sides.meet(gap.point, gap.normal, gap.distance))
         }
     }
 }

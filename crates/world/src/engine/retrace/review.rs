@@ -3,7 +3,7 @@
 //! Finer steps cost several times rapier's, so a body that merely tumbles along, by less than its own
 //! thickness in a step, keeps rapier's answer. It may end a little way into something, but never through it.
 
-use rapier3d::prelude::{ContactPair, ImpulseJoint, JointAxesMask, RigidBody, RigidBodyHandle};
+use rapier3d::prelude::{ContactPair, GenericJoint, ImpulseJoint, JointAxesMask, RigidBody, RigidBodyHandle};
 
 use super::StepContext;
 use super::mover::acceleration_of;
@@ -76,7 +76,15 @@ impl Stepper<'_> {
         let was_crowded = context.engine.tracks.of(handle).crowded_until > context.settings.number;
         let Some(island) = (!was_crowded).then(|| self.known_islands.around(context.engine, handle)).flatten() else {
             if let Some((index, time)) = self.guard(handle, stride) {
-                self.divert_at(index, time);
+                // Stopped alone, it would be torn from its joints.
+                let is_jointed = self.movers[index].is_jointed;
+                match is_jointed.then(|| self.known_islands.around_in_need(context.engine, handle)).flatten() {
+                    Some(island) => {
+                        self.retrace(&island);
+                        self.strained.push(index);
+                    }
+                    None => self.divert_at(index, time),
+                }
             }
             return if was_crowded { Verdict::Done } else { Verdict::Crowded };
         };
@@ -89,6 +97,15 @@ impl Stepper<'_> {
         };
         if is_in_doubt {
             self.retrace(&island);
+            // A limb may reach a ball joint's limits from any side within a leg, and its neighbours theirs.
+            let mut joints = island.iter().flat_map(|&member| context.engine.joints.attached_joints(member));
+            let is_limited_ball = |data: &GenericJoint| {
+                data.locked_axes == JointAxesMask::LOCKED_SPHERICAL_AXES && !data.limit_axes.is_empty()
+            };
+            if joints.any(|(.., joint)| is_limited_ball(&joint.data)) {
+                let index = self.mover_for(handle);
+                self.strained.push(index);
+            }
         }
         if is_free && !is_in_doubt { Verdict::Free } else { Verdict::Done }
     }

@@ -115,7 +115,7 @@ fn check_part(core: &Core, id: EntityId) -> Result<(), Problem> {
     match concave.filter(|_| entities[id].body.is_some_and(|owner| entities[owner].desc.character.is_some())) {
         Some(collider) => {
             let why =
-                format!("a character cannot carry a solid {}; use a hull, or make it a sensor", collider.shape.name());
+                format!("a character cannot carry a solid {}; use a hull, or make it a sensor", collider.shape.noun());
             Err(entities.problem_with(id, "collider", why))
         }
         None => Ok(()),

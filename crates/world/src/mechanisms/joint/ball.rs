@@ -1,7 +1,7 @@
 //! A ball joint's cone, twist limits and motor.
 
 use lunge_scene::{JointDesc, Motor};
-use rapier3d::prelude::{GenericJoint, ImpulseJoint, JointAxesMask, JointAxis};
+use rapier3d::prelude::{GenericJoint, ImpulseJoint, JointAxesMask, JointAxis, SpringCoefficients};
 
 use super::drive::MOTOR_RESPONSE;
 use super::servo::servo_speed;
@@ -14,6 +14,10 @@ use crate::math::{self, Pose, Rotation, Vector};
 pub(super) const OVERSHOOT: f32 = 0.03;
 /// Marks the `user_data` of the rapier joint that is a motor.
 pub(super) const MOTOR_BIT: u128 = 1 << 32;
+/// A limit acts only once it is passed, so a rigid one chatters. A softer one leaves a limb at rest stirring.
+const LIMIT_SOFTNESS: SpringCoefficients<f32> = SpringCoefficients { natural_frequency: 200.0, damping_ratio: 1.0 };
+/// In radians: rapier cannot measure a narrower cone, which is locked instead.
+const NARROWEST: f32 = 2e-3;
 /// The share of its most torque that a motor at its limit keeps for the other two axes.
 const SPARE_EFFORT: f32 = 0.05;
 const TURNS: [JointAxis; 3] = [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ];
@@ -45,14 +49,26 @@ impl Cone {
         swing.max(twist)
     }
 
+    /// A rotation between the frames, brought within it.
+    fn nearest(&self, turn: Rotation) -> Rotation {
+        let swing = math::swing(Vector::X, turn * Vector::X);
+        let [min, max] = self.twist.unwrap_or([-4.0, 4.0]);
+        let twist = twist_near(swing.inverse() * turn, (min + max) / 2.0).clamp(min, max);
+        let swing = math::turn_of(swing).clamp_length_max(self.swing.unwrap_or(f32::MAX));
+        Rotation::from_scaled_axis(swing) * Rotation::from_rotation_x(twist)
+    }
+
     /// For a joint whose first body is `a`: rapier twists about its first body's axis, and a limb twists about its own.
     pub fn limit(&self, data: &mut GenericJoint) {
+        data.softness = LIMIT_SOFTNESS;
         if let Some([min, max]) = self.twist {
             data.set_limits(JointAxis::AngX, [-max, -min]);
         }
-        if let Some(swing) = self.swing {
-            data.coupled_axes = JointAxesMask::ANG_Y | JointAxesMask::ANG_Z;
-            data.set_limits(JointAxis::AngY, [-1.0, swing]);
+        let across = JointAxesMask::ANG_Y | JointAxesMask::ANG_Z;
+        match self.swing {
+            Some(..NARROWEST) => data.locked_axes |= across,
+            Some(swing) => data.set_limits(JointAxis::AngY, [-1.0, swing]).coupled_axes = across,
+            None => {}
         }
     }
 }
@@ -82,7 +98,8 @@ impl JointState {
     fn wanted_spin(&self, core: &Core, desc: &JointDesc, motor: Motor) -> Vector {
         let ([a, b], frame) = (self.frames(core), to_frame(desc));
         let Some(target) = motor.rotation else { return a.rotation * Vector::X * motor.speed.unwrap_or(0.0) };
-        let goal = b.rotation * (frame.inverse() * math::rotation_to_glam(target) * frame);
+        let target = frame.inverse() * math::rotation_to_glam(target) * frame;
+        let goal = b.rotation * Cone::described(desc).map_or(target, |cone| cone.nearest(target));
         let error = math::turn_of(goal * a.rotation.inverse());
         error.normalize_or_zero() * servo_speed(error.length(), motor, self.mobility, core.dt())
     }
@@ -105,7 +122,8 @@ impl JointState {
         let mut data = GenericJoint::new(JointAxesMask::empty());
         data.local_frame1 =
             Pose::from_parts(self.b.frame.translation, core.engine.bodies[b].rotation().inverse() * axes);
-        (data.local_frame2, data.user_data) = (self.a.frame, u128::from(id.raw()) | MOTOR_BIT);
+        data.local_frame2 = self.a.frame;
+        data.user_data = u128::from(id.raw()) | MOTOR_BIT;
         data.set_enabled(!self.bodies().any(|body| core.state.bodies[body].halted));
         for ((axis, speed), most) in
             TURNS.into_iter().zip((axes.inverse() * wanted).to_array()).zip([most, spare, spare])

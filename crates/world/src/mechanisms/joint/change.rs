@@ -6,8 +6,9 @@ use lunge_scene::{JointDesc, Problem};
 use rustc_hash::FxHashMap;
 
 use super::{JointState, Joints};
-use crate::EntityId;
 use crate::core::{Change, Core};
+use crate::math::Pose;
+use crate::{BodyKind, EntityId};
 
 impl Joints {
     /// The changed entity's joint, if it is to be made anew from where things are now.
@@ -92,6 +93,27 @@ impl Joints {
             }
             core.add_work(8);
             self.put(core, id, joint);
+        }
+    }
+
+    /// Takes along what holds on to the world, when a whole group has jumped by `shift`: the joints and their bodies too.
+    pub fn carry_anchors(&mut self, core: &mut Core, root: EntityId, shift: Pose) {
+        let entities = &core.state.entities;
+        let is_scenery = entities[root].body.is_none_or(|owner| core.state.bodies[owner].kind == BodyKind::Static);
+        if !is_scenery || entities.children(root).next().is_none() || (self.all.is_empty() && self.waiting.is_empty()) {
+            return;
+        }
+        for &id in &core.subtree(root)[1..] {
+            let is_within = |body: EntityId| core.state.entities.lineage(body).any(|above| above == root);
+            let goes_along =
+                |joint: &JointState| !joint.broken && joint.b.body.is_none() && joint.a.body.is_some_and(is_within);
+            if self.get(id).is_some_and(goes_along)
+                && let Some(mut joint) = self.take(core, id)
+            {
+                joint.b.frame = shift * joint.b.frame;
+                joint.b.frame.rotation = joint.b.frame.rotation.normalize();
+                self.put(core, id, joint);
+            }
         }
     }
 

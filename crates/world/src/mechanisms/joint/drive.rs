@@ -52,7 +52,7 @@ impl JointState {
     }
 
     /// `b` and then `a`, but for a ball joint with limits.
-    pub(super) fn in_engine_order(&self, desc: &JointDesc) -> [End; 2] {
+    fn in_engine_order(&self, desc: &JointDesc) -> [End; 2] {
         if Cone::described(desc).is_some() { [self.a, self.b] } else { [self.b, self.a] }
     }
 

@@ -32,7 +32,7 @@ impl Given {
 }
 
 impl Joints {
-    fn breakable_joints(&self, core: &Core) -> impl Iterator<Item = &JointState> {
+    fn joints_to_balance(&self, core: &Core) -> impl Iterator<Item = &JointState> {
         let breakable = |id: EntityId| {
             core.state.entities[id]
                 .desc
@@ -40,14 +40,17 @@ impl Joints {
                 .as_ref()
                 .is_some_and(|desc| desc.break_force.or(desc.break_torque).is_some())
         };
-        self.all.iter().filter(move |(id, joint)| !joint.broken && breakable(**id)).map(|(_, joint)| joint)
+        self.all
+            .iter()
+            .filter(move |(id, joint)| !joint.broken && (breakable(**id) || joint.was_retraced_on_limits(core, **id)))
+            .map(|(_, joint)| joint)
     }
 
-    /// For joints in breakable assemblies, the least mean force and torque that they can have borne.
+    /// For joints in assemblies that can break, or that rapier did not solve, the least mean force and torque that they can have borne.
     pub(super) fn joint_impacts(&self, core: &Core) -> BTreeMap<EntityId, [f32; 2]> {
         let (mut impacts, mut seen) = (BTreeMap::new(), BTreeSet::new());
         let mut given = BTreeMap::new();
-        for first in self.breakable_joints(core).flat_map(JointState::bodies) {
+        for first in self.joints_to_balance(core).flat_map(JointState::bodies) {
             if core.is_awake(first) && !seen.contains(&first) {
                 given.extend(
                     self.assembly_of(core, first, &mut seen)

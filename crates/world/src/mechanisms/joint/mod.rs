@@ -28,11 +28,13 @@ use crate::core::{Change, Core, Problems, State};
 use crate::draw::{DebugLine, LineKind};
 use crate::engine::Moment;
 use crate::entity::ids_under;
-use crate::math::Vector;
+use crate::math::{Pose, Vector};
 use crate::stored::{Validity, require};
 
 /// In radians or metres: how far past its limit a joint may end a step. Rapier's limits act only once they are passed.
 const OVERSHOOT: f32 = 0.01;
+/// In metres: how far a blow may leave the two sides of a joint apart.
+const OPEN: f32 = 0.005;
 
 #[derive(Clone, Default)]
 pub(crate) struct Joints {
@@ -82,10 +84,7 @@ impl Joints {
             if is_waiting { &mut self.waiting_by_end } else { &mut self.by_end }.remove(&(end, id));
         }
         if !is_waiting && !joint.broken {
-            core.engine
-                .pending_removal
-                .joints
-                .extend([joint.handle.take(), joint.motor_handle.take()].into_iter().flatten());
+            core.engine.pending_removal.joints.extend(joint.handle.take().into_iter().chain(joint.motor_handle.take()));
             core.engine.assemblies_stale = true;
             for owner in joint.bodies() {
                 if let Some(body) = core.state.bodies.get_mut(owner) {
@@ -102,6 +101,9 @@ impl Joints {
         let is_waiting = !joint.broken && !joint.ends().chain([id]).all(|end| core.state.entities.is_active(end));
         if !joint.broken {
             joint.stale = true;
+            if is_waiting {
+                (joint.force, joint.torque, joint.pull) = (0.0, 0.0, Vector::ZERO);
+            }
             if is_waiting { &mut self.waiting_by_end } else { &mut self.by_end }
                 .extend(joint.ends().map(|end| (end, id)));
             for body in joint.bodies().filter(|_| !is_waiting) {
@@ -125,20 +127,25 @@ impl Joints {
         }
     }
 
-    /// An awake body of each joint that rapier's step left past its limits.
+    /// An awake body of each joint that rapier's step left past its limits, or open.
     pub fn bodies_past_limits(&self, core: &Core) -> Vec<RigidBodyHandle> {
         let strained = self.unbroken().filter_map(|(id, joint)| {
+            let is_open = |[a, b]: [Pose; 2]| a.translation.distance_squared(b.translation) > OPEN * OPEN;
             if joint.kind == JointKind::Ball {
                 let body = joint.bodies().find(|&body| core.is_awake(body))?;
-                let cone = ball::Cone::of(core, id)?;
-                return (cone.excess(joint.frames(core)) > ball::OVERSHOOT).then(|| core.state.bodies[body].handle);
+                let frames = joint.frames(core);
+                let is_past = ball::Cone::of(core, id).is_some_and(|cone| cone.excess(frames) > ball::OVERSHOOT);
+                return (is_past || is_open(frames)).then(|| core.state.bodies[body].handle);
             }
             let ([min, max], body) = (limits_of(core, id)?, joint.bodies().find(|&body| core.is_awake(body))?);
             let position = match joint.kind {
                 JointKind::Hinge => joint.hinge_angle_near(core, (min + max) / 2.0),
                 _ => joint.position(core),
             };
-            (position < min - OVERSHOOT || position > max + OVERSHOOT).then(|| core.state.bodies[body].handle)
+            (position < min - OVERSHOOT
+                || position > max + OVERSHOOT
+                || (joint.kind == JointKind::Hinge && is_open(joint.frames(core))))
+            .then(|| core.state.bodies[body].handle)
         });
         strained.collect()
     }
@@ -173,10 +180,12 @@ impl Mechanism for Joints {
         self.all.remove(&id);
     }
 
-    fn describe(&self, _: &Core, id: EntityId, desc: &mut EntityDesc, is_copy: bool) {
+    fn describe(&self, core: &Core, id: EntityId, desc: &mut EntityDesc, is_copy: bool) {
         let Some((own, joint)) = desc.joint.as_mut().and_then(|own| Some((own, self.get(id)?))) else { return };
         joint.describe(own);
-        desc.joint.take_if(|_| is_copy && joint.broken);
+        if is_copy {
+            joint.describe_for_copy(core, id, desc);
+        }
     }
 
     fn check(&self, core: &Core, change: &Change) -> Result<(), Problem> {

@@ -4,6 +4,7 @@ use lunge_scene::JointKind;
 use rapier3d::prelude::{ImpulseJoint, RigidBody};
 
 use super::{JointState, Joints, limits_of};
+use crate::EntityId;
 use crate::core::Core;
 use crate::math::{Pose, Vector};
 
@@ -54,6 +55,8 @@ impl Joints {
             joint.pull = impulse * rate;
             let (force, torque) = (joint.pull.length(), turning * rate);
             let [hit_force, hit_torque] = impacts.get(&id).copied().unwrap_or_default();
+            let is_void = impacts.contains_key(&id) && joint.was_retraced_on_limits(core, id);
+            let (force, torque) = if is_void { (0.0, 0.0) } else { (force, torque) };
             (joint.force, joint.torque) = (force.max(hit_force), torque.max(hit_torque));
             let exceeds = |load: f32, limit: Option<f32>| limit.is_some_and(|limit| load > limit);
             let desc = core.state.entities[id].desc.joint.as_deref();
@@ -72,20 +75,32 @@ impl Joints {
 }
 
 impl JointState {
+    /// Whether it is a ball joint with limits whose step was taken again, so that rapier's impulses say little.
+    pub(super) fn was_retraced_on_limits(&self, core: &Core, id: EntityId) -> bool {
+        self.kind == JointKind::Ball
+            && self.bodies().any(|body| core.engine.retraced.binary_search(&body).is_ok())
+            && super::ball::Cone::of(core, id).is_some()
+    }
+
     /// The linear impulse on `a`, and the magnitude of the angular one about the anchor.
-    ///
-    /// Rapier reports impulses along rows that it made orthogonal to each other, so the same rows
-    /// are built here, in its order, to get back to a force and a torque.
     fn last_substep_impulses(&self, core: &Core, engine_joint: &ImpulseJoint) -> (Vector, f32) {
         let data = &engine_joint.data;
         if matches!(self.kind, JointKind::Rope | JointKind::Spring) {
             return (-self.axis(core) * (data.limits[0].impulse + data.motors[0].impulse), 0.0);
         }
-        // From here on `b` is rapier's first body.
-        let is_swapped = self.kind == JointKind::Ball && !data.limit_axes.is_empty();
-        let [a, b]: [Pose; 2] = self.frames(core);
-        let ([a, b], sign) = if is_swapped { ([b, a], -1.0) } else { ([a, b], 1.0) };
+        let (force, torque) = self.rigid_impulses(core, engine_joint);
+        let sign = if engine_joint.body1() == self.a.engine_body(core) { -1.0 } else { 1.0 };
+        (force * sign, (torque * sign + self.motor_impulse(core)).length())
+    }
+
+    /// What a rapier joint gave its second body: along, and about the anchor.
+    ///
+    /// Rapier reports impulses along rows that it made orthogonal to each other, so the same rows
+    /// are built here, in its order, to get back to a force and a torque.
+    fn rigid_impulses(&self, core: &Core, engine_joint: &ImpulseJoint) -> (Vector, Vector) {
+        let data = &engine_joint.data;
         let bodies = [engine_joint.body1(), engine_joint.body2()].map(|handle| &core.engine.bodies[handle]);
+        let [b, a]: [Pose; 2] = [bodies[0].position() * data.local_frame1, bodies[1].position() * data.local_frame2];
         let arms = bodies.map(|body| a.translation - body.center_of_mass());
         let linear = |axis: usize| {
             let push = b.rotation * Vector::AXES[axis];
@@ -103,7 +118,6 @@ impl JointState {
             if self.kind == JointKind::Slider { (linear(0), 0) } else { (angular(b.rotation * Vector::X), 3) };
 
         let mut total = Row::default().plus(free, data.motors[free_axis].impulse);
-        total = total.plus(angular(self.motor_impulse(core)), -sign);
         let cone = angular((b.rotation * Vector::X).cross(a.rotation * Vector::X).normalize_or_zero());
         let limits = [(free, data.limits[free_axis].impulse), (cone, data.limits[4].impulse)];
         let mut earlier = smallvec::SmallVec::<[(Row, f32); 6]>::new();
@@ -119,6 +133,6 @@ impl JointState {
         for (row, impulse) in limits.into_iter().filter(|(_, impulse)| *impulse != 0.0) {
             total = total.plus(apart_from(&earlier, row), impulse);
         }
-        (-total.push * sign, (total.turn[1] - arms[1].cross(total.push)).length())
+        (-total.push, arms[1].cross(total.push) - total.turn[1])
     }
 }

@@ -1,6 +1,6 @@
 //! One joint: its ends, how it is made, and how it stands.
 
-use lunge_scene::{JointDesc, JointKind, Motor, Problem, Reference};
+use lunge_scene::{EntityDesc, JointDesc, JointKind, Motor, Problem, Reference};
 use rapier3d::prelude::ImpulseJointHandle;
 
 use crate::core::Core;
@@ -145,6 +145,28 @@ impl JointState {
             && (desc.length.is_some() || self.length != self.first_distance)
         {
             desc.length = Some(self.length.min(1e9));
+        }
+    }
+
+    /// Leaves a broken joint out. An entity that is only a joint is put where that is now.
+    pub fn describe_for_copy(&self, core: &Core, id: EntityId, entity: &mut EntityDesc) {
+        entity.joint.take_if(|_| self.broken);
+        let Some(desc) = &mut entity.joint else { return };
+        let entities = &core.state.entities;
+        let has_parts = entity.rigidbody.is_some()
+            || !entity.colliders.is_empty()
+            || entity.wheel.is_some()
+            || entity.chain.is_some();
+        if matches!(self.kind, JointKind::Rope | JointKind::Spring) {
+            desc.length = Some(self.length.min(1e9));
+            desc.anchor_b =
+                if self.b.body.is_none() { Some(math::from_glam(self.b.frame.translation)) } else { desc.anchor_b };
+        } else if !has_parts && entities.children(id).next().is_none() {
+            let frame = self.b.body.map_or(self.b.frame, |body| core.written_pose(body) * self.b.frame);
+            let pose = frame * Pose::from_rotation(math::swing(Vector::X, math::to_glam(desc.axis)).inverse());
+            let local = entities[id].parent.map_or(pose, |parent| core.written_pose(parent).inv_mul(&pose));
+            (entity.position, entity.rotation) =
+                (math::from_glam(local.translation), math::rotation_from_glam(local.rotation));
         }
     }
 

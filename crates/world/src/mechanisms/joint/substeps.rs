@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lunge_scene::JointKind;
 
+use super::ball::Cone;
 use super::{End, Joints};
 use crate::EntityId;
 use crate::core::Core;
@@ -18,6 +19,8 @@ use crate::engine::ColliderKey;
 /// Substeps at 60 Hz for each √(strain × joints), fitted to a swinging chain with a heavy load.
 const SUBSTEPS_PER_STRAIN: f32 = 0.8;
 const MOST_EXTRA_SUBSTEPS: usize = 252;
+/// For a ragdoll: nothing hangs from its joints for long, and in a heap every other would take as many.
+const MOST_FOR_A_RAGDOLL: usize = 8;
 /// In metres: the link that this was fitted to. The same gaps are a larger share of shorter ones.
 const FITTED_LINK: f32 = 0.25;
 /// Passes in a sixtieth of a second, for each time that a motor's load outweighs the bodies that it pushes on.
@@ -94,7 +97,10 @@ impl Joints {
         let arm = |end: End| Some(end.frame.translation.distance(core.state.bodies[end.body?].mass_props.center));
         let link =
             rigid().flat_map(|joint| [joint.a, joint.b]).filter_map(arm).sum::<f32>() / rigid().count().max(1) as f32;
+        let is_loose = joints.iter().all(|id| self.all[id].bodies().filter(|&body| core.is_dynamic(body)).count() == 2);
+        let is_ragdoll = is_loose && joints.iter().any(|&id| Cone::of(core, id).is_some());
         Assembly {
+            most_extra: if is_ragdoll { MOST_FOR_A_RAGDOLL } else { MOST_EXTRA_SUBSTEPS },
             least_strain: bodies.iter().map(strain_on).fold(0.0, f32::max),
             length: rigid().count().min(LONGEST_PATH) as f32 * (FITTED_LINK / link).clamp(1.0, 4.0),
             passes: self.passes_needed(core, mass, &joints),
@@ -138,7 +144,7 @@ impl Joints {
             _ => now,
         };
         // In fours, so that like assemblies are solved together.
-        (wanted.max(least).round() as usize).saturating_sub(base).min(MOST_EXTRA_SUBSTEPS).next_multiple_of(4)
+        (wanted.max(least).round() as usize).saturating_sub(base).min(assembly.most_extra).next_multiple_of(4)
     }
 
     fn tell_rapier(&mut self, core: &mut Core, assembly: &Assembly) {

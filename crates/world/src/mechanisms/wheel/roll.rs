@@ -90,8 +90,13 @@ impl WheelState {
             .map(|own| own.collision_groups());
         let filter = Filter { own_body: Some(body), ignore: ignored, groups, ..Filter::SOLID };
         let (search, ray) = (core.search(), Ray::new(mount.translation, mount.rotation * Vector::NEG_Y));
-        let found = search.cast_ray(&ray, desc.rest_length + desc.radius, &filter, |found| {
-            search.surface(found).stops(-ray.dir, 0.0)
+        // How far the tyre, fully compressed, was in something before its last step.
+        let depth_before = |distance: f32| match self.contact {
+            Some(_) => 0.0,
+            None => desc.radius - distance - core.velocity_at(body, ray.origin).dot(ray.dir).max(0.0) * core.dt(),
+        };
+        let found = search.cast_ray(&ray, desc.rest_length + desc.radius, &filter, |found, distance| {
+            search.surface(found).stops(-ray.dir, depth_before(distance))
         });
         self.contact = found.map(|(hit, _)| hit);
         self.ground_pose = self.contact.and_then(|hit| ground_pose(core, &hit));
@@ -129,7 +134,7 @@ fn bearers(core: &Core, hit: &Hit, load: f32, filter: &Filter) -> [(EntityId, f3
         let depth = 2.0 * core.engine.tracks.of(core.state.bodies[top.entity].handle).extent.thickness + PINNED;
         let down = Ray::new(math::to_glam(top.point + top.normal * PINNED), -math::to_glam(top.normal));
         let Some((below, _)) =
-            core.search().cast_ray(&down, depth + PINNED, &Filter { ignore: &ignore, ..*filter }, |_| true)
+            core.search().cast_ray(&down, depth + PINNED, &Filter { ignore: &ignore, ..*filter }, |_, _| true)
         else {
             break;
         };

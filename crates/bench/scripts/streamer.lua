@@ -5,6 +5,9 @@ local Streamer = {}
 
 function Streamer.update(ctx: Context)
 	local number = (ctx.tick + 1) // 2
+	if number > ctx.props.levels then
+		return
+	end
 	local loads = ctx.tick % 2 == 1
 	if loads then
 		ctx.state.level = ctx.world:load(`chunk{number}.json`)

@@ -140,13 +140,15 @@ fn levels() -> Result<()> {
         files.insert(&format!("chunk{level}.json"), chunk.to_string());
         files.insert(&mesh, chunk_mesh(level));
     }
-    let text = Scene::new(json!({})).with(json!({ "script": "streamer.lua" })).into_text();
+    let text =
+        Scene::new(json!({})).with(json!({ "script": "streamer.lua", "props": { "levels": CHUNKS } })).into_text();
     let mut host = Host::builder().files(files).load_str(&text)?;
     let before = heap_bytes();
     let mut growth_after = |ticks| run_ticks(&mut host, ticks).map(|_| heap_bytes() - before);
-    let (loaded, first, all) = (growth_after(1)?, growth_after(1)?, growth_after(2 * (CHUNKS - 1))?);
+    // The step after a level is destroyed frees it.
+    let (loaded, all) = (growth_after(1)?, growth_after(2 * CHUNKS)?);
     println!(
-        "heap bytes left by {CHUNKS} unloaded levels of {} kB: {all:.0} (by the first: {first:.0}; while loaded: {loaded:.0})",
+        "heap bytes left by {CHUNKS} unloaded levels of {} kB: {all:.0} (while one is loaded: {loaded:.0})",
         chunk_mesh(CHUNKS).len() / 1000,
     );
     Ok(())

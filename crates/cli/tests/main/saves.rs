@@ -92,3 +92,11 @@ fn the_version_1_saves_still_open_and_pass_their_scenes_checks() {
         assert_eq!(result["checks"]["passed"], 8);
     }
 }
+
+#[test]
+fn a_version_1_save_of_changed_entities_still_resumes() {
+    let lunge =
+        finish(&mut command(&repository().join("fixtures/saves"), "run v1-changed.json --load v1-changed.save --json"));
+    let result = lunge.exits(0).json();
+    assert_eq!((&result["tick"], &result["checks"]["passed"]), (&200.into(), &8.into()));
+}

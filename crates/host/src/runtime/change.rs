@@ -8,6 +8,9 @@ use super::Runtime;
 use super::behaviours::Status;
 use crate::{EntityId, Error, ErrorCode, Result};
 
+/// In budget units. A refused change may have written a whole mesh out, and this is enough to have the clock looked at.
+const REFUSAL: u64 = 1100;
+
 /// One of an entity's colliders.
 pub enum WhichCollider {
     /// Counted from `first`, which is 1 in Lua.
@@ -21,7 +24,12 @@ pub enum WhichCollider {
 impl Runtime {
     /// `entity:set`.
     pub fn set(&mut self, lua: Lua, id: EntityId, changes: &Node) -> Result<()> {
-        let edit = self.callers_reader()?.change(self.describe_own(id)?, changes)?;
+        let mass = only(changes, "rigidbody").and_then(|body| only(body, "mass")?.as_number());
+        if mass.is_some_and(|mass| self.world.try_set_mass(id, mass as f32)) {
+            return Ok(());
+        }
+        let edit =
+            self.callers_reader()?.change(self.describe_own(id)?, changes).inspect_err(|_| lua.charge(REFUSAL))?;
         self.apply(lua, id, edit)
     }
 
@@ -30,7 +38,7 @@ impl Runtime {
         let now = self.describe_own(id)?;
         let missing = |why| Error::new(ErrorCode::Range, format!("`{}` has {why}", self.world.entity_path(id)));
         let index = which.index_in(&now).map_err(missing)?;
-        let edit = self.callers_reader()?.change_collider(now, index, changes)?;
+        let edit = self.callers_reader()?.change_collider(now, index, changes).inspect_err(|_| lua.charge(REFUSAL))?;
         self.apply(lua, id, edit)
     }
 
@@ -106,6 +114,11 @@ impl Runtime {
         }
         self.current = self.current_entity().map(|id| self.current_for(id));
     }
+}
+
+/// The value of an object that has this key and no other.
+fn only<'a>(object: &'a Node, key: &str) -> Option<&'a Node> {
+    object.get(key).filter(|_| object.entries().is_some_and(|entries| entries.len() == 1))
 }
 
 impl WhichCollider {

@@ -20,7 +20,7 @@ impl Runtime {
 
     /// `world:load`, and the game's.
     pub fn load_level(&mut self, lua: Lua, path: &str, root: &Node) -> Result<EntityId> {
-        lua.charge(1000);
+        lua.charge(2000);
         let spawn = self.reader.level(&*self.callers_reader()?, path, root, self.room()?)?;
         self.add(lua, spawn)
     }

@@ -42,6 +42,11 @@ fn update_is_stopped(body: &str, codes: &[ErrorCode]) {
 
 cases!(update_is_stopped {
     plain_loop: "while true do end", BUDGET;
+    endless_changes: "for mass = 1, math.huge do ctx.body:set({ mass = mass }) end", BUDGET;
+    endless_refused_changes: "while true do pcall(ctx.body.set, ctx.body, { mass = -1 }) end", BUDGET;
+    endless_toggling: "while true do ctx.entity.enabled = not ctx.entity.enabled end", BUDGET;
+    endless_reparenting: "local other = ctx.world:spawn({}) while true do other:setParent(ctx.entity) other:setParent() end", BUDGET;
+    endless_nesting: "local last = ctx.entity while true do last = ctx.world:spawn({ parent = last }) end", WORLD;
     repeat_loop: "repeat until false", BUDGET;
     counted_loop: "for _ = 1, math.huge do end", BUDGET;
     endless_iterator: "for _ in math.abs, 1 do end", BUDGET;

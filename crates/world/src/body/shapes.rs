@@ -17,17 +17,20 @@ const SPLITTING_WORK: usize = 2000;
 const MOST_HULLS: u32 = 32;
 const KEPT_SPLITS: usize = 8;
 
+/// A shape's sizes or its mesh's digest, its kind, and its scale.
+type Form = (u128, &'static str, Option<[u32; 3]>);
+
 /// Colliders of one form share a shape while any of them lives: meshes are slow to build, and even a
 /// box of its own costs each body a cache miss a step.
 #[derive(Default)]
 pub(crate) struct ShapeCache {
-    built: rustc_hash::FxHashMap<(u128, &'static str, Option<[u32; 3]>), Weak<dyn Shape>>,
+    built: rustc_hash::FxHashMap<Form, Weak<dyn Shape>>,
     /// The last few that were split into hulls, which are small and take long to make.
     split: std::collections::VecDeque<SharedShape>,
 }
 
 impl ShapeCache {
-    pub fn shape(&mut self, desc: &ColliderDesc, add_work: impl FnOnce(usize)) -> Result<SharedShape, String> {
+    pub fn shape(&mut self, desc: &ColliderDesc) -> Result<SharedShape, String> {
         let bits = |sizes: &[f32]| sizes.iter().fold(0, |bits, size| bits << 32 | u128::from(size.to_bits()));
         let form = match &desc.shape {
             ShapeDesc::Box { size } => bits(size.as_slice()),
@@ -39,9 +42,6 @@ impl ShapeCache {
             | ShapeDesc::Heightfield { geometry, .. } => geometry.digest().into(),
         };
         let key = (form, desc.shape.name(), desc.scale.map(|scale| scale.map(f32::to_bits).into()));
-        // The same whether or not it is built now, since a restore changes what is at hand.
-        let splitting = if matches!(desc.shape, ShapeDesc::Hulls(_)) { SPLITTING_WORK } else { 0 };
-        add_work(8 + splitting + desc.shape.geometry().map_or(0, |geometry| 4 * geometry.vertices.len()));
         if let Some(shape) = self.built.get(&key).and_then(Weak::upgrade) {
             return Ok(SharedShape(shape));
         }
@@ -50,13 +50,19 @@ impl ShapeCache {
             self.built.retain(|_, shape| shape.strong_count() > 0);
             self.built.reserve(self.built.len());
         }
-        if splitting > 0 {
+        if let ShapeDesc::Hulls(_) = desc.shape {
             self.split.truncate(KEPT_SPLITS - 1);
             self.split.push_front(shape.clone());
         }
         self.built.insert(key, Arc::downgrade(&shape.0));
         Ok(shape)
     }
+}
+
+/// In budget units. It is the same whether or not the shape is at hand, since a restore changes that.
+pub(crate) fn work_to_build(desc: &ColliderDesc) -> usize {
+    let splitting = if let ShapeDesc::Hulls(_) = desc.shape { SPLITTING_WORK } else { 0 };
+    8 + splitting + desc.shape.geometry().map_or(0, |geometry| 4 * geometry.vertices.len())
 }
 
 fn hull(points: &[Vector]) -> Option<SharedShape> {

@@ -151,7 +151,7 @@ impl Core {
             self.check_depth(id)?;
         }
         if change.refits {
-            self.stage_shapes(id)?;
+            self.stage_shapes(id, &change.before.colliders)?;
         }
         let entities = &self.state.entities;
         let is_reweighed = change.refits || entities[id].desc.rigidbody != change.before.rigidbody;

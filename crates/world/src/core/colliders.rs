@@ -20,15 +20,23 @@ impl Core {
         }
     }
 
-    pub(super) fn build_shapes(&mut self, id: EntityId) -> Result<Arc<[SharedShape]>, String> {
-        let (cache, work) = (&mut self.scratch.shapes, &self.scratch.work);
-        let build = |desc| cache.shape(desc, |units| work.set(work.get() + units as u64));
-        self.state.entities[id].desc.colliders.iter().map(build).collect()
+    /// Those that it had `before` are at hand, and cost nothing.
+    pub(super) fn build_shapes(&mut self, id: EntityId, before: &[ColliderDesc]) -> Result<Arc<[SharedShape]>, String> {
+        let desc = self.state.entities[id].desc.clone();
+        let build = |(index, new): (usize, &ColliderDesc)| {
+            if before.get(index).is_some_and(|was| (&was.shape, was.scale) == (&new.shape, new.scale)) {
+                return Ok(self.shape_of(id, index).clone());
+            }
+            self.add_work(shapes::work_to_build(new));
+            self.scratch.shapes.shape(new)
+        };
+        desc.colliders.iter().enumerate().map(build).collect()
     }
 
     /// Parks the shapes that an entity's description now asks for, and files its layers.
-    pub(super) fn stage_shapes(&mut self, id: EntityId) -> Result<(), Problem> {
-        let shapes = self.build_shapes(id).map_err(|why| self.state.entities.problem_with(id, "collider", why))?;
+    pub(super) fn stage_shapes(&mut self, id: EntityId, before: &[ColliderDesc]) -> Result<(), Problem> {
+        let shapes =
+            self.build_shapes(id, before).map_err(|why| self.state.entities.problem_with(id, "collider", why))?;
         let entities = &mut self.state.entities;
         entities[id].parked = Some(shapes);
         for collider in &entities[id].desc.colliders {

@@ -42,7 +42,7 @@ impl Core {
     pub fn park_shapes(&mut self) -> Result<(), String> {
         let inactive = self.state.entities.all_living().filter(|(_, record)| !record.is_active);
         for id in inactive.map(|(id, _)| id).collect::<Vec<_>>() {
-            self.state.entities[id].parked = Some(self.build_shapes(id)?);
+            self.state.entities[id].parked = Some(self.build_shapes(id, &[])?);
         }
         Ok(())
     }
@@ -54,7 +54,7 @@ impl Core {
             self.add_engine_body(id, motions[&id].pose.restore());
         }
         for id in self.state.entities.all_living().map(|(id, _)| id).collect::<Vec<_>>() {
-            self.state.entities[id].parked = Some(self.build_shapes(id)?);
+            self.state.entities[id].parked = Some(self.build_shapes(id, &[])?);
             self.unpark(id);
         }
         for id in bodies {

@@ -3,7 +3,7 @@
 //! Rapier stops whatever is slow for long enough. That is right only for a body that something holds
 //! up, so the others have their timers reset.
 
-use rapier3d::prelude::{GenericJoint, JointAxesMask, RigidBody, RigidBodyActivation};
+use rapier3d::prelude::{ImpulseJoint, JointAxesMask, RigidBody, RigidBodyActivation, Vector};
 
 use super::Core;
 use crate::engine::{ColliderKey, owner_of, swept_bounds};
@@ -14,7 +14,7 @@ const STILL: f32 = 1e-6;
 /// The same for a jointed body, which the solver never leaves perfectly still.
 const STILL_ON_JOINTS: f32 = 1e-3;
 /// The speed and spin for one whose assembly lies on something, or on a cone: both yield a little, and so stir it.
-const STILL_IN_A_HEAP: [f32; 2] = [0.02, 0.3];
+const STILL_IN_A_HEAP: [f32; 2] = [0.035, 0.3];
 const MOST_LIMBS: usize = 32;
 
 pub(crate) fn tune(activation: &mut RigidBodyActivation, dt: f32) {
@@ -84,9 +84,14 @@ impl Core {
             }
             next += 1;
         }
-        let is_on_cone =
-            |data: &GenericJoint| data.coupled_axes.contains(JointAxesMask::ANG_Y) && data.limits[4].impulse != 0.0;
+        let is_on_cone = |joint: &ImpulseJoint| {
+            let ends = [(joint.body1(), joint.data.local_frame1), (joint.body2(), joint.data.local_frame2)];
+            let [first, second] =
+                ends.map(|(body, frame)| *self.engine.bodies[body].rotation() * frame.rotation * Vector::X);
+            joint.data.coupled_axes.contains(JointAxesMask::ANG_Y)
+                && first.dot(second) < libm::cosf(joint.data.limits[4].max - 1e-3)
+        };
         limbs.iter().any(|&limb| self.is_borne(&self.engine.bodies[limb]))
-            || self.engine.joints.attached_joints(limbs[0]).any(|(.., joint)| is_on_cone(&joint.data))
+            || self.engine.joints.attached_joints(limbs[0]).any(|(.., joint)| is_on_cone(joint))
     }
 }

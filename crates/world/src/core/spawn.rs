@@ -58,7 +58,7 @@ impl Core {
         }
         for &id in &staged.ids {
             if !self.state.entities[id].desc.colliders.is_empty() {
-                problems.keep(self.stage_shapes(id));
+                problems.keep(self.stage_shapes(id, &[]));
             }
         }
         if problems.0.is_empty() {

@@ -1,5 +1,8 @@
 //! Weighing bodies as their colliders come, go and move.
 
+use std::sync::Arc;
+
+use lunge_scene::BodyDesc;
 use smallvec::SmallVec;
 
 use super::Core;
@@ -72,6 +75,20 @@ impl Core {
         self.engine.assemblies_stale |= body.joints > 0;
         self.apply_mass_props(owner);
         self.wake(owner);
+    }
+
+    /// A short cut for the change that scripts make in every tick. Where it says false, nothing has changed.
+    pub fn try_set_mass(&mut self, owner: EntityId, mass: f32) -> bool {
+        let record = self.state.entities.living_record(owner).filter(|_| mass > 0.0 && mass.is_finite());
+        let Some(before) = record.and_then(|record| record.desc.rigidbody.as_deref()) else { return false };
+        let desc = BodyDesc { mass: Some(mass), ..before.clone() };
+        let Ok(mass_props) = mass::weigh(&desc, &self.parts_of(owner)) else { return false };
+        if let Some(body) = &mut Arc::make_mut(&mut self.state.entities[owner].desc).rigidbody {
+            **body = desc;
+        }
+        let keeps_points = self.state.unweighed.remove(&owner).unwrap_or(true);
+        self.set_mass_props(owner, mass_props, keeps_points);
+        true
     }
 
     /// Has a body weighed when next needed, and so once however many of its riders change first.

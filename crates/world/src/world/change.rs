@@ -32,6 +32,11 @@ impl Simulation {
         self.change_under(id, edit, parent)
     }
 
+    /// Does what a change of `rigidbody.mass` alone would, only quicker. False if that is needed after all, or to refuse it.
+    pub fn try_set_mass(&mut self, id: EntityId, mass: f32) -> bool {
+        self.core.try_set_mass(id, mass)
+    }
+
     /// Moves an entity under another, or to the top. It keeps its world pose, or else its local one.
     pub fn set_parent(&mut self, id: EntityId, parent: Option<EntityId>, keeps_local: bool) -> Result<Shifted> {
         let (mut edit, entities) = (Edit::from(self.describe_own(id)?), &self.core.state.entities);

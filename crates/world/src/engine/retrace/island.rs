@@ -14,12 +14,14 @@ const MOST_BODIES_IN_NEED: usize = 32;
 
 pub(super) type Island = SmallVec<[RigidBodyHandle; MOST_BODIES]>;
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Mark {
     #[default]
     Unseen,
     Small,
     Large,
+    /// Too large even in need.
+    Huge,
 }
 
 /// What is known of this step's islands, by body slot, so that none is walked twice.
@@ -39,25 +41,25 @@ impl Islands {
     /// The island of a dynamic body in creation order, or `None` if it is large.
     pub fn around(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
         let mut island: Island = smallvec![first];
-        let is_small =
-            self.mark(first) != Mark::Large && self.grow(engine, &mut island, MOST_BODIES) && is_even(engine, &island);
-        self.conclude(engine, island, is_small)
+        let is_small = self.grow(engine, &mut island, MOST_BODIES, Mark::Large) && is_even(engine, &island);
+        self.conclude(engine, island, if is_small { Mark::Small } else { Mark::Large })
     }
 
-    /// The same, with more leeway, and whatever was found before.
+    /// The same, with more leeway.
     pub fn around_in_need(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
         let mut island: Island = smallvec![first];
-        let is_small = Self::default().grow(engine, &mut island, MOST_BODIES_IN_NEED);
-        self.conclude(engine, island, is_small)
+        let is_small = self.grow(engine, &mut island, MOST_BODIES_IN_NEED, Mark::Huge);
+        self.conclude(engine, island, if is_small { Mark::Small } else { Mark::Huge })
     }
 
-    fn conclude(&mut self, engine: &Engine, mut island: Island, is_small: bool) -> Option<Island> {
+    fn conclude(&mut self, engine: &Engine, mut island: Island, mark: Mark) -> Option<Island> {
+        let is_small = mark == Mark::Small;
         for handle in &island {
             let slot = handle.into_raw_parts().0 as usize;
             if self.0.len() <= slot {
                 self.0.resize(slot + 1, Mark::Unseen);
             }
-            self.0[slot] = if is_small { Mark::Small } else { Mark::Large };
+            self.0[slot] = if is_small { mark } else { mark.max(self.0[slot]) };
         }
         if is_small {
             island.sort_unstable_by_key(|&handle| owner_of(&engine.bodies[handle]));
@@ -65,8 +67,11 @@ impl Islands {
         is_small.then_some(island)
     }
 
-    /// Returns whether it came to an end.
-    fn grow(&self, engine: &Engine, island: &mut Island, most: usize) -> bool {
+    /// Returns whether it came to an end, without meeting a body that is marked `too_large` or worse.
+    fn grow(&self, engine: &Engine, island: &mut Island, most: usize, too_large: Mark) -> bool {
+        if self.mark(island[0]) >= too_large {
+            return false;
+        }
         let mut next = 0;
         while let Some(&handle) = island.get(next) {
             next += 1;
@@ -78,7 +83,7 @@ impl Islands {
             });
             let joined = engine.joints.attached_joints(handle).map(|(first, second, ..)| (first, second));
             for other in touching.chain(joined).map(|(first, second)| if first == handle { second } else { first }) {
-                if self.mark(other) == Mark::Large {
+                if self.mark(other) >= too_large {
                     return false;
                 }
                 let moves = |body: &rapier3d::prelude::RigidBody| body.is_dynamic() && body.is_enabled();

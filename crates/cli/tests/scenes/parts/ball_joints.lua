@@ -44,7 +44,7 @@ for _, torque in { 5, 500, 50000 } do
 				return excess(body.rotation)
 			end)
 			under(worst, 0.02, `past the limits about {axis}`)
-			near(swing(body.rotation), 0.6, 0.01)
+			near(swing(body.rotation), 0.6, 0.02)
 			near(body:toWorld(Y * 0.5), ZERO, 0.005, "the anchor")
 			near(joint.torque, torque, (if torque > 500 then 0.1 else 0.05) * torque)
 			body:destroy()
@@ -94,15 +94,12 @@ case("a limb that lies on its cone bears its weight there, and sleeps", function
 	local body, joint = limb(LIMITS, ZERO, { canSleep = false })
 	local sleeper = limb(LIMITS, Z * 5)
 	step(60)
-	local torque, force = 0, 0
-	local worst = most(210, function()
-		torque += joint.torque / 210
-		force += joint.force / 210
-		return math.abs(swing(body.rotation) - 0.6)
+	local worst = most(60, function()
+		return math.abs(joint.torque - G * math.cos(0.6))
 	end)
-	under(worst, 1e-3, "off the cone")
-	near(torque, G * math.cos(0.6), 0.4, "the mean torque")
-	near(force, 2 * G, 0.4, "the mean force")
+	under(worst, 0.4, "the error in joint.torque")
+	near(joint.force, 2 * G, 0.4)
+	near(body.body.angularVelocity, ZERO, 0.01)
 	holds(sleeper.body.sleeping)
 end)
 

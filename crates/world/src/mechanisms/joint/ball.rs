@@ -14,8 +14,11 @@ use crate::math::{self, Pose, Rotation, Vector};
 pub(super) const OVERSHOOT: f32 = 0.03;
 /// Marks the `user_data` of the rapier joint that is a motor.
 pub(super) const MOTOR_BIT: u128 = 1 << 32;
-/// A limit acts only once it is passed, so a rigid one chatters. A softer one leaves a limb at rest stirring.
-const LIMIT_SOFTNESS: SpringCoefficients<f32> = SpringCoefficients { natural_frequency: 200.0, damping_ratio: 1.0 };
+/// These stop a limb as rigidly as any joint, but take out two thirds of its error in a tick at 60 Hz, or none.
+const EASING: SpringCoefficients<f32> = SpringCoefficients { natural_frequency: 1e6, damping_ratio: 4.5e4 };
+const RESTING: SpringCoefficients<f32> = SpringCoefficients { natural_frequency: 1e6, damping_ratio: 1e9 };
+/// In radians from a limit, and metres at the anchor: errors that are left alone.
+const SLOP: [f32; 2] = [2e-3, 2e-4];
 /// In radians: rapier cannot measure a narrower cone, which is locked instead.
 const NARROWEST: f32 = 2e-3;
 /// The share of its most torque that a motor at its limit keeps for the other two axes.
@@ -39,14 +42,23 @@ impl Cone {
         Self::described(core.state.entities.get(id)?.desc.joint.as_deref()?)
     }
 
-    /// In radians: how far the frames of `a` and `b` are past it.
+    /// In radians: how far the frames of `a` and `b` are past it; negative within.
     pub fn excess(&self, [a, b]: [Pose; 2]) -> f32 {
         let turn = b.rotation.inverse() * a.rotation;
-        let swing = self.swing.map_or(0.0, |most| libm::acosf((turn * Vector::X).x.clamp(-1.0, 1.0)) - most);
-        let twist = self.twist.map_or(0.0, |[min, max]| {
+        let swing = self.swing.map_or(f32::MIN, |most| libm::acosf((turn * Vector::X).x.clamp(-1.0, 1.0)) - most);
+        let twist = self.twist.map_or(f32::MIN, |[min, max]| {
             (twist_near(turn, (min + max) / 2.0) - (min + max) / 2.0).abs() - (max - min) / 2.0
         });
         swing.max(twist)
+    }
+
+    /// For the coming step. A limit acts only once it is passed, so a limb that is put right back on it chatters.
+    pub fn softness(&self, [a, b]: [Pose; 2]) -> SpringCoefficients<f32> {
+        match self.excess([a, b]) {
+            excess if excess < -SLOP[0] || excess > OVERSHOOT => SpringCoefficients::joint_defaults(),
+            excess if excess < SLOP[0] && a.translation.distance(b.translation) < SLOP[1] => RESTING,
+            _ => EASING,
+        }
     }
 
     /// A rotation between the frames, brought within it.
@@ -60,7 +72,6 @@ impl Cone {
 
     /// For a joint whose first body is `a`: rapier twists about its first body's axis, and a limb twists about its own.
     pub fn limit(&self, data: &mut GenericJoint) {
-        data.softness = LIMIT_SOFTNESS;
         if let Some([min, max]) = self.twist {
             data.set_limits(JointAxis::AngX, [-max, -min]);
         }

@@ -19,8 +19,9 @@ impl Joints {
 
         for (&id, joint) in self.all.iter_mut().filter(|(_, joint)| !joint.broken) {
             joint.apply_push(core);
-            let is_running =
-                (joint.motor.is_some() || joint.reel_speed != 0.0) && joint.bodies().any(|body| core.is_awake(body));
+            let has_cone = joint.kind == JointKind::Ball && Cone::of(core, id).is_some();
+            let is_running = (joint.motor.is_some() || joint.reel_speed != 0.0 || has_cone)
+                && joint.bodies().any(|body| core.is_awake(body));
             if std::mem::take(&mut joint.stale) || is_running {
                 joint.sync(core, id);
             }
@@ -68,7 +69,10 @@ impl JointState {
                 data.set_motor(JointAxis::LinX, self.length, 0.0, desc.stiffness, self.spring_damping(core, desc));
             }
             JointKind::Hinge | JointKind::Slider => self.sync_motor(core, &mut data, desc),
-            JointKind::Ball => self.sync_ball_motor(core, id, desc),
+            JointKind::Ball => {
+                data.softness = Cone::described(desc).map_or(data.softness, |cone| cone.softness(self.frames(core)));
+                self.sync_ball_motor(core, id, desc);
+            }
             JointKind::Fixed => {}
         }
         match self.handle.and_then(|handle| core.engine.joints.get_mut(handle, false)) {

@@ -85,7 +85,6 @@ fn act(host: &mut Host, random: &mut Rng) {
         host.spawn(&entity).unwrap();
         return;
     };
-    host.body(own);
     let state = |host: &Host| (host.hash(), all.iter().map(|&id| host.describe(id).unwrap()).collect::<Vec<_>>());
     let before = state(host);
     let outcome: Result<()> = match random.u8(..16) {

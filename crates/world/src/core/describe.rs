@@ -35,7 +35,7 @@ impl Core {
         let pose = self.local_pose(id);
         (desc.position, desc.rotation) = (from_glam(pose.translation), rotation_from_glam(pose.rotation));
         if let Some(body) = &mut desc.rigidbody {
-            let motion = self.is_dynamic(id).then(|| self.motion_of(&self.state.bodies[id]));
+            let motion = self.is_dynamic(id).then(|| self.weighed_motion(id));
             [body.velocity, body.angular_velocity] = motion.unwrap_or_default().map(from_glam);
         }
         desc

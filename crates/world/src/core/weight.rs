@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Core;
 use crate::body::description_or_static;
 use crate::body::mass::{self, MassProps, Part};
-use crate::engine::set_free_velocity;
+use crate::engine::unlocked;
 use crate::math::{self, Rotation, Vector};
 use crate::{BodyKind, EntityId};
 
@@ -58,20 +58,33 @@ impl Core {
         self.engine.measure(body.handle);
     }
 
+    /// A body's velocity and spin, were its centre of mass at another of its points.
+    fn motion_about(&self, owner: EntityId, center: Vector) -> [Vector; 2] {
+        let body = &self.state.bodies[owner];
+        let ([velocity, spin], engine_body) = (self.motion_of(body), &self.engine.bodies[body.handle]);
+        if center == body.mass_props.center || spin == Vector::ZERO {
+            return [velocity, spin];
+        }
+        let gained = spin.cross(*engine_body.rotation() * (center - body.mass_props.center));
+        [velocity + if body.kind == BodyKind::Dynamic { unlocked(engine_body, gained, 0) } else { gained }, spin]
+    }
+
+    /// A body's velocity and spin as they will read once it is weighed, so that weighing it changes no hash.
+    pub fn weighed_motion(&self, owner: EntityId) -> [Vector; 2] {
+        let weighed = (self.state.unweighed.get(&owner) == Some(&true)).then(|| self.weigh(owner).ok()).flatten();
+        self.motion_about(owner, weighed.unwrap_or(self.state.bodies[owner].mass_props).center)
+    }
+
     /// With `keeps_points`, each point of it keeps its velocity; otherwise its centre of mass does.
     pub(super) fn set_mass_props(&mut self, owner: EntityId, mass_props: MassProps, keeps_points: bool) {
+        let [velocity, _] = self.motion_about(owner, mass_props.center);
         let body = &mut self.state.bodies[owner];
-        let shift = mass_props.center - std::mem::replace(&mut body.mass_props, mass_props).center;
-        let engine_body = &mut self.engine.bodies[body.handle];
-        if keeps_points && shift != Vector::ZERO {
-            let shift = *engine_body.rotation() * shift;
-            match body.kind {
-                BodyKind::Dynamic => {
-                    set_free_velocity(engine_body, engine_body.linvel() + engine_body.angvel().cross(shift))
-                }
-                _ => body.drive[0] += body.drive[1].cross(shift),
-            }
+        match body.kind {
+            _ if !keeps_points => {}
+            BodyKind::Dynamic => self.engine.bodies[body.handle].set_linvel(velocity, false),
+            _ => body.drive[0] = velocity,
         }
+        body.mass_props = mass_props;
         self.engine.assemblies_stale |= body.joints > 0;
         self.apply_mass_props(owner);
         self.wake(owner);

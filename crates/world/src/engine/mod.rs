@@ -215,7 +215,7 @@ pub(crate) fn body_pose(body: &RigidBody, moment: Moment) -> Pose {
 }
 
 /// `vector` with zero along the three locked axes whose flags start at `first_bit`.
-fn unlocked(body: &RigidBody, vector: Vector, first_bit: usize) -> Vector {
+pub(crate) fn unlocked(body: &RigidBody, vector: Vector, first_bit: usize) -> Vector {
     let locked = |axis: usize| body.locked_axes().bits() >> (first_bit + axis) & 1 == 1;
     Vector::from_array(std::array::from_fn(|axis| if locked(axis) { 0.0 } else { vector[axis] }))
 }

@@ -163,7 +163,7 @@ pub(crate) fn hash_entity(
     fields.add("position", pose.translation.to_array());
     fields.add("rotation", pose.rotation.to_array());
     if let Some(body) = core.state.bodies.get(id) {
-        let [velocity, spin] = core.motion_of(body);
+        let [velocity, spin] = core.weighed_motion(id);
         fields.add("velocity", velocity.to_array());
         fields.add("angularVelocity", spin.to_array());
         fields.add("pending forces", [&body.pushes, &body.local_pushes].map(SavedWrench::store));

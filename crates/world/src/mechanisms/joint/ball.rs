@@ -55,7 +55,7 @@ impl Cone {
     /// For the coming step. A limit acts only once it is passed, so a limb that is put right back on it chatters.
     pub fn softness(&self, [a, b]: [Pose; 2]) -> SpringCoefficients<f32> {
         match self.excess([a, b]) {
-            excess if excess < -SLOP[0] || excess > OVERSHOOT => SpringCoefficients::joint_defaults(),
+            excess if !(-SLOP[0]..=OVERSHOOT).contains(&excess) => SpringCoefficients::joint_defaults(),
             excess if excess < SLOP[0] && a.translation.distance(b.translation) < SLOP[1] => RESTING,
             _ => EASING,
         }

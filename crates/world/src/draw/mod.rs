@@ -52,7 +52,7 @@ pub enum ShapeKind {
     },
 }
 
-/// Where two bodies pressed on each other, from [`World::contact_points`].
+/// Where two bodies pressed on each other, from [`World::contact_points`](crate::World::contact_points).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ContactPoint {

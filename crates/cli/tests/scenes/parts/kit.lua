@@ -1,15 +1,10 @@
 -- What the scenes of this folder share, on top of the suite.
 
+local rig = require("../mechanisms/rig")
 local suite = require("../support/suite")
 local kit = { X = vec(1, 0, 0), Y = vec(0, 1, 0), Z = vec(0, 0, 1) }
 
-function kit.with(base, changes)
-	local merged = table.clone(base)
-	for key, value in changes or {} do
-		merged[key] = value
-	end
-	return merged
-end
+kit.with = rig.with
 
 -- Calls `each(tick)` after every step, and returns the greatest number that it returned.
 function kit.most(ticks, each)

@@ -26,7 +26,7 @@ pub(crate) use self::saved::{SavedCore, SavedMotion};
 pub(crate) use self::spawn::{Problems, StagedCore};
 use crate::body::Body;
 use crate::body::shapes::ShapeCache;
-use crate::engine::{Engine, IgnoredPairs, Pipeline};
+use crate::engine::{Engine, IgnoredPairs, Pipeline, SpareBuffer};
 use crate::entity::{Entities, Layers};
 use crate::math::{self, Pose, Vector};
 use crate::query::{Search, SharedFreshTree, Work};
@@ -80,6 +80,7 @@ pub(crate) struct Jump {
 #[derive(Default)]
 pub(crate) struct Scratch {
     pub shapes: ShapeCache,
+    pub spare: SpareBuffer,
     pub fresh: SharedFreshTree,
     pub work: Work,
     pub crowding: crowding::Crowding,

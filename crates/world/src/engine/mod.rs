@@ -30,7 +30,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::assembly::{Assemblies, Assembly};
-pub(crate) use self::packed::PackedEngine;
+pub(crate) use self::packed::{PackedEngine, SpareBuffer};
 pub(crate) use self::pipeline::{Pipeline, StepSettings};
 pub(crate) use self::recycling::callbacks_for;
 pub(crate) use self::retrace::{FineContact, Path, StepContext};

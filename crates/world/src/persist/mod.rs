@@ -72,10 +72,10 @@ impl SavedWorld {
 
 impl WorldSnapshot {
     pub(crate) fn of(core: &Core, mechanisms: &Mechanisms, listeners: &Listeners, witness: &Option<Witness>) -> Self {
-        let Core { state, engine, pipeline: _, scratch: _, limits: _ } = core;
+        let Core { state, engine, pipeline: _, scratch, limits: _ } = core;
         Self {
             state: state.clone(),
-            engine: engine.pack(),
+            engine: engine.pack(&scratch.spare),
             mechanisms: mechanisms.clone(),
             listeners: listeners.clone(),
             witness: witness.clone(),
@@ -93,7 +93,8 @@ impl WorldSnapshot {
         core.state = state.clone();
         core.engine = engine.unpack();
         core.pipeline.forget();
-        core.scratch = Scratch { shapes: core.scratch.shapes.clone(), ..Scratch::default() };
+        let Scratch { shapes, spare, .. } = std::mem::take(&mut core.scratch);
+        core.scratch = Scratch { shapes, spare, ..Scratch::default() };
         *live_mechanisms = mechanisms.clone();
         *live_listeners = listeners.clone();
         if let Some(live) = live_witness {
@@ -139,7 +140,7 @@ impl WorldSnapshot {
         }
         core.park_shapes().map_err(damaged)?;
         mechanisms.after_loading(&mut core, is_exact);
-        let engine = core.engine.pack();
+        let engine = core.engine.pack(&core.scratch.spare);
         Ok((Self { state: core.state, engine, mechanisms, listeners, witness: None }, is_exact))
     }
 

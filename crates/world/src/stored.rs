@@ -173,6 +173,16 @@ impl<T, S: Stored<T>> Stored<IdMap<T>> for Vec<(EntityId, S)> {
     }
 }
 
+impl<T, S: Stored<T>> Stored<IdMap<T>> for BTreeMap<EntityId, S> {
+    fn store(values: &IdMap<T>) -> Self {
+        Vec::<(EntityId, S)>::store(values).into_iter().collect()
+    }
+
+    fn restore(self) -> IdMap<T> {
+        Vec::from_iter(self).restore()
+    }
+}
+
 /// The verdict on something that was read from a save. The error names what is wrong.
 pub(crate) type Validity = Result<(), &'static str>;
 

@@ -71,7 +71,7 @@ impl Joints {
         while let Some(&body) = bodies.get(next) {
             next += 1;
             for joint in self.attached_to(body).filter(|&joint| joints.insert(joint)) {
-                bodies.extend(self.all[&joint].bodies().filter(|&other| core.is_dynamic(other) && seen.insert(other)));
+                bodies.extend(self.all[joint].bodies().filter(|&other| core.is_dynamic(other) && seen.insert(other)));
             }
         }
         (bodies, joints)
@@ -82,7 +82,7 @@ impl Joints {
         let (mut bodies, mut seen, mut next) = (vec![first], BTreeSet::from([first]), 0);
         while let Some(&body) = bodies.get(next) {
             next += 1;
-            let taut = self.attached_to(body).map(|id| &self.all[&id]).filter(|joint| !joint.is_slack(core));
+            let taut = self.attached_to(body).map(|id| &self.all[id]).filter(|joint| !joint.is_slack(core));
             bodies.extend(taut.flat_map(JointState::bodies).filter(|&id| core.is_dynamic(id) && seen.insert(id)));
         }
         bodies
@@ -97,7 +97,7 @@ impl Joints {
         while let Some(&(body, reached_by, _)) = tree.get(anchors.len()) {
             let mut held = 0;
             for id in self.attached_to(body).filter(|&id| Some(id) != reached_by) {
-                match self.all[&id].bodies().find(|&other| other != body && core.is_dynamic(other)) {
+                match self.all[id].bodies().find(|&other| other != body && core.is_dynamic(other)) {
                     Some(other) if seen.insert(other) => tree.push((other, Some(id), anchors.len())),
                     _ => {
                         held += 1;
@@ -113,7 +113,7 @@ impl Joints {
             let Some(id) = reached_by else { break };
             let outer = if anchors[place] > 0 { f32::INFINITY } else { masses[place] };
             let inner = if anchors[place] < all_anchors { f32::INFINITY } else { total - masses[place] };
-            beyond.insert(id, if self.all[&id].a.body == Some(body) { [inner, outer] } else { [outer, inner] });
+            beyond.insert(id, if self.all[id].a.body == Some(body) { [inner, outer] } else { [outer, inner] });
             masses[before] += masses[place];
             anchors[before] += anchors[place];
         }

@@ -21,7 +21,7 @@ impl Joints {
         self.weigh_servo_loads(core, &ids);
 
         for &id in &ids {
-            let Some(joint) = self.all.get_mut(&id) else { continue };
+            let Some(joint) = self.all.get_mut(id) else { continue };
             joint.apply_push(core);
             let is_awake = joint.bodies().any(|body| core.is_awake(body));
             if std::mem::take(&mut joint.stale) || (is_awake && (joint.motor.is_some() || joint.reel_speed != 0.0)) {

@@ -54,7 +54,9 @@ impl Given {
         }
         let mut given = Self::gained_by(core, id, body);
         for &own in body.colliders() {
-            for pair in core.engine.narrow_phase.contact_pairs_with(own).filter(|pair| core.engine.stands(pair)) {
+            let touching =
+                core.engine.narrow_phase.contact_pairs_with(own).filter(|pair| pair.has_any_active_contact());
+            for pair in touching.filter(|pair| core.engine.stands(pair)) {
                 for manifold in pair.solver_manifolds().iter().filter(|found| !found.data.solver_contacts.is_empty()) {
                     given.take_out(manifold, pair.collider1 == own);
                 }

@@ -137,7 +137,7 @@ impl Joint<'_> {
 
     fn push(&mut self, kind: JointKind, what: &str, amount: f32) -> Result<()> {
         let can_move = |body| self.core.is_dynamic(body) && !self.core.state.bodies[body].halted;
-        let has_effect = self.joints.all.get(&self.id).is_some_and(|joint| joint.bodies().any(can_move));
+        let has_effect = self.joints.all.get(self.id).is_some_and(|joint| joint.bodies().any(can_move));
         self.edit(&[kind], what, |joint| {
             joint.push += if has_effect { amount } else { 0.0 };
             true

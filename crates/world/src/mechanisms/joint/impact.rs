@@ -38,10 +38,10 @@ impl Joints {
             let mut open = self.attached_to(id).filter(|joint| !impacts.contains_key(joint));
             let (Some(last), None) = (open.next(), open.next()) else { continue };
             let Some(mut carried) = given.remove(&id) else { continue };
-            let at = self.all[&last].frames(core)[0].translation;
+            let at = self.all[last].frames(core)[0].translation;
             carried.move_pivot(Pivot { at, travel: core.velocity_at(id, at) * core.dt() });
             impacts.insert(last, self.borne_by(core, last, &carried, steadiness(core, id)));
-            let inner = self.all[&last].bodies().find(|&other| other != id);
+            let inner = self.all[last].bodies().find(|&other| other != id);
             if let Some((inner, sum)) = inner.and_then(|inner| Some((inner, given.get_mut(&inner)?))) {
                 sum.absorb(carried);
                 waiting.push_back(inner);
@@ -51,7 +51,7 @@ impl Joints {
     }
 
     fn borne_by(&self, core: &Core, id: EntityId, given: &Given, steadiness: f32) -> Borne {
-        let (joint, [least, most]) = (&self.all[&id], given.impulse());
+        let (joint, [least, most]) = (&self.all[id], given.impulse());
         // These take no impacts, so rapier's own figure stands.
         let is_soft = joint.kind == JointKind::Spring || joint.is_slack(core);
         let turns_freely = matches!(joint.kind, JointKind::Ball | JointKind::Rope | JointKind::Spring)

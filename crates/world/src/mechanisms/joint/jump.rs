@@ -54,7 +54,7 @@ impl Joints {
         let joint = self.get(id).filter(|joint| !joint.broken)?;
         let other = joint.bodies().find(|&other| other != jumped)?;
         let is_switched_off = is_only_a_joint(core, id) && core.state.entities[id].desc.disabled;
-        (self.all.contains_key(&id) || (core.state.bodies[other].is_disabled && !is_switched_off)).then_some(other)
+        (self.all.contains(id) || (core.state.bodies[other].is_disabled && !is_switched_off)).then_some(other)
     }
 
     /// Whether the joint is further from whole than it was before `jumped` moved by `shift`.

@@ -19,7 +19,7 @@ mod strain;
 mod substeps;
 mod winch;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use lunge_scene::{EntityDesc, JointKind, Problem};
 use rapier3d::prelude::RigidBodyHandle;
@@ -27,21 +27,21 @@ use rapier3d::prelude::RigidBodyHandle;
 pub use self::handle::{Joint, JointRef};
 use self::state::{End, JointState, limits_of, twist_near};
 use super::{HashFields, Mechanism};
-use crate::EntityId;
 use crate::core::{Change, Core, Problems, State};
 use crate::draw::{DebugLine, LineKind};
 use crate::engine::Moment;
 use crate::entity::ids_under;
 use crate::math::Vector;
 use crate::stored::{Validity, require};
+use crate::{EntityId, IdMap};
 
 #[derive(Clone, Default)]
 pub(crate) struct Joints {
-    all: BTreeMap<EntityId, JointState>,
+    all: IdMap<JointState>,
     /// An entity, and an unbroken joint that depends on it.
     by_end: BTreeSet<(EntityId, EntityId)>,
     /// Those that are, or hold something that is, not active; and their ends.
-    waiting: BTreeMap<EntityId, JointState>,
+    waiting: IdMap<JointState>,
     waiting_by_end: BTreeSet<(EntityId, EntityId)>,
     /// Broken since the last step, and not yet reported.
     broken: Vec<EntityId>,
@@ -56,16 +56,16 @@ impl Joints {
 
     /// In newtons: the sum of what a body's joints bore in the last step.
     pub fn force_on(&self, body: EntityId) -> f32 {
-        self.attached_to(body).map(|id| self.all[&id].steady_force).sum::<f32>().max(0.0)
+        self.attached_to(body).map(|id| self.all[id].steady_force).sum::<f32>().max(0.0)
     }
 
     fn unbroken(&self) -> impl Iterator<Item = (EntityId, &JointState)> {
-        self.all.iter().filter(|(_, joint)| !joint.broken).map(|(&id, joint)| (id, joint))
+        self.all.iter().filter(|(_, joint)| !joint.broken)
     }
 
     /// Some of the active ones.
     fn listed(&self, ids: &[EntityId]) -> impl Iterator<Item = (EntityId, &JointState)> {
-        ids.iter().map(|&id| (id, &self.all[&id]))
+        ids.iter().map(|&id| (id, &self.all[id]))
     }
 
     /// Those that broke since the last call, in creation order.
@@ -75,17 +75,17 @@ impl Joints {
     }
 
     fn get(&self, id: EntityId) -> Option<&JointState> {
-        self.all.get(&id).or_else(|| self.waiting.get(&id))
+        self.all.get(id).or_else(|| self.waiting.get(id))
     }
 
     fn get_mut(&mut self, id: EntityId) -> Option<&mut JointState> {
-        self.all.get_mut(&id).or_else(|| self.waiting.get_mut(&id))
+        self.all.get_mut(id).or_else(|| self.waiting.get_mut(id))
     }
 
     /// Takes a joint off its bodies, and out of rapier.
     fn take(&mut self, core: &mut Core, id: EntityId) -> Option<JointState> {
-        let is_waiting = self.waiting.contains_key(&id);
-        let mut joint = self.all.remove(&id).or_else(|| self.waiting.remove(&id))?;
+        let is_waiting = self.waiting.contains(id);
+        let mut joint = self.all.remove(id).or_else(|| self.waiting.remove(id))?;
         for end in joint.ends() {
             if is_waiting { &mut self.waiting_by_end } else { &mut self.by_end }.remove(&(end, id));
         }
@@ -171,8 +171,8 @@ impl Mechanism for Joints {
     }
 
     fn add(&mut self, core: &mut Core, planned: Self) {
-        for (id, joint) in planned.all {
-            self.put(core, id, joint);
+        for (id, joint) in planned.all.iter() {
+            self.put(core, id, joint.clone());
         }
     }
 
@@ -181,7 +181,7 @@ impl Mechanism for Joints {
             self.break_joint(core, joint);
         }
         self.break_joint(core, id);
-        self.all.remove(&id);
+        self.all.remove(id);
     }
 
     fn describe(&self, core: &Core, id: EntityId, desc: &mut EntityDesc, is_copy: bool) {
@@ -233,8 +233,8 @@ impl Mechanism for Joints {
     }
 
     fn validate(&self, state: &State) -> Validity {
-        require(self.waiting.iter().all(|(id, joint)| !joint.broken && !self.all.contains_key(id)), "a joint")?;
-        for (&id, joint) in self.all.iter().chain(&self.waiting) {
+        require(self.waiting.iter().all(|(id, joint)| !joint.broken && !self.all.contains(id)), "a joint")?;
+        for (id, joint) in self.all.iter().chain(self.waiting.iter()) {
             let is_described = state.entities.living_record(id).is_some_and(|record| record.desc.joint.is_some());
             let is_linked = joint.broken
                 || (joint.bodies().all(|body| state.bodies.contains(body))
@@ -245,7 +245,8 @@ impl Mechanism for Joints {
     }
 
     fn after_loading(&mut self, core: &mut Core, is_exact: bool) {
-        for (&id, joint) in self.all.iter_mut().filter(|(_, joint)| !joint.broken) {
+        for id in self.unbroken().map(|(id, _)| id).collect::<Vec<_>>() {
+            let joint = &mut self.all[id];
             self.by_end.extend(joint.ends().map(|end| (end, id)));
             for body in joint.bodies() {
                 core.state.bodies[body].joints += 1;
@@ -253,7 +254,7 @@ impl Mechanism for Joints {
             joint.stale |= !is_exact;
             core.engine.stale_in_assemblies.extend(joint.bodies().filter(|_| !is_exact));
         }
-        for (&id, joint) in &self.waiting {
+        for (id, joint) in self.waiting.iter() {
             self.waiting_by_end.extend(joint.ends().map(|end| (end, id)));
             for body in joint.bodies() {
                 core.state.bodies[body].waiting_joints += 1;
@@ -263,7 +264,7 @@ impl Mechanism for Joints {
             core.engine.joints.iter().filter(|(handle, _)| !core.engine.pending_removal.joints.contains(handle))
         {
             let id = EntityId::from_raw(engine_joint.data.user_data as u32);
-            if let Some(joint) = self.all.get_mut(&id).filter(|joint| !joint.broken) {
+            if let Some(joint) = self.all.get_mut(id).filter(|joint| !joint.broken) {
                 let is_motor = engine_joint.data.user_data & ball::MOTOR_BIT != 0;
                 *(if is_motor { &mut joint.motor_handle } else { &mut joint.handle }) = Some(handle);
             }

@@ -46,7 +46,7 @@ impl Joints {
 
         let mut overloaded = Vec::new();
         for id in ids {
-            let Some(joint) = self.all.get_mut(&id) else { continue };
+            let Some(joint) = self.all.get_mut(id) else { continue };
             if joint.kind == JointKind::Hinge {
                 // Limits span less than a turn, so they tell which turn it is in.
                 let turned_on = || joint.angle + joint.speed(core) * core.dt();

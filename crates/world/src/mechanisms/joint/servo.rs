@@ -101,7 +101,8 @@ impl Joints {
         let servos = self.listed(ids).filter(|(_, joint)| needs_it(joint));
         let weighed: Vec<_> = servos.map(|(id, _)| (id, self.weigh(core, id))).collect();
         for (id, (mobility, burden)) in weighed {
-            self.all.entry(id).and_modify(|joint| (joint.mobility, joint.burden) = (Some(mobility), burden));
+            let joint = &mut self.all[id];
+            (joint.mobility, joint.burden) = (Some(mobility), burden);
         }
     }
 
@@ -111,7 +112,7 @@ impl Joints {
     }
 
     fn weigh(&self, core: &Core, id: EntityId) -> (f32, Burden) {
-        let joint = &self.all[&id];
+        let joint = &self.all[id];
         let (sides, axis) = ([joint.a, joint.b].map(|end| self.side(core, id, end)), joint.load_axis(core));
         let [a, b] = sides.each_ref().map(|side| side.response(joint.kind, axis));
         let turn = joint.a.body.map_or(Rotation::IDENTITY, |body| core.pose_at(body, Moment::Actual).rotation);
@@ -120,7 +121,7 @@ impl Joints {
     }
 
     fn side(&self, core: &Core, id: EntityId, end: End) -> Side {
-        let anchor = self.all[&id].frames(core)[0].translation;
+        let anchor = self.all[id].frames(core)[0].translation;
         let mut side = Side { mass: 0.0, inertia: Matrix::ZERO, load: [Vector::ZERO; 2] };
         let (mut bodies, mut next) = (Vec::from_iter(end.body.filter(|&body| core.is_dynamic(body))), 0);
         while let Some(&body) = bodies.get(next) {
@@ -136,7 +137,7 @@ impl Joints {
             side.add_load(force, arm, engine_body.user_torque());
 
             for other in self.attached_to(body).filter(|&other| other != id).take(MOST_BODIES_WEIGHED) {
-                let other = &self.all[&other];
+                let other = &self.all[other];
                 if matches!(other.kind, JointKind::Rope | JointKind::Spring) {
                     let (force, at) = other.pull_on(core, body);
                     side.add_load(force, at - anchor, Vector::ZERO);

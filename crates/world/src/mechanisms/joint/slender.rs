@@ -28,7 +28,7 @@ impl Joints {
     fn is_slender_link(&self, core: &Core, id: EntityId) -> bool {
         let (props, (axis, inertia)) = (&core.state.bodies[id].mass_props, thickened(core, id));
         let cannot_twist = |joint: EntityId| {
-            let (is_limited, joint) = (Cone::of(core, joint).is_some(), &self.all[&joint]);
+            let (is_limited, joint) = (Cone::of(core, joint).is_some(), &self.all[joint]);
             let end = if joint.a.body == Some(id) { joint.a } else { joint.b };
             let lever = (end.frame.translation - props.center).cross(axis);
             matches!(joint.kind, JointKind::Ball | JointKind::Rope | JointKind::Spring)
@@ -46,7 +46,7 @@ impl Joints {
         let mut slender: BTreeSet<_> =
             bodies.iter().copied().filter(|&id| joints.len() > 1 && self.is_slender_link(core, id)).collect();
         for id in joints {
-            let Some(joint) = self.all.get_mut(id) else { continue };
+            let Some(joint) = self.all.get_mut(*id) else { continue };
             for end in [&mut joint.a, &mut joint.b] {
                 end.is_slender = end.body.is_some_and(|body| slender.remove(&body));
             }

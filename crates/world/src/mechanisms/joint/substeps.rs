@@ -72,7 +72,7 @@ impl Joints {
         for start in stale {
             if core.is_dynamic(start) && !seen.contains(&start) {
                 // From a body of its oldest joint, so that the outcome does not depend on what was changed.
-                let oldest = self.assembly_of(core, start, &mut seen).1.first().map(|id| &self.all[id]);
+                let oldest = self.assembly_of(core, start, &mut seen).1.first().map(|&id| &self.all[id]);
                 let Some(first) = oldest.and_then(|joint| joint.bodies().find(|&body| core.is_dynamic(body))) else {
                     continue;
                 };
@@ -91,12 +91,12 @@ impl Joints {
     fn plan_assembly(&self, core: &Core, bodies: Vec<EntityId>, joints: BTreeSet<EntityId>) -> Assembly {
         let mass = core.mass_of(&bodies);
         let beyond = self.masses_beyond(core, bodies[0], mass);
-        let is_rigid = |id: &EntityId| self.all[id].kind != JointKind::Spring;
+        let is_rigid = |&id: &EntityId| self.all[id].kind != JointKind::Spring;
         // A body passes on what is beyond its second heaviest joint to its heaviest.
         let strain_on = |&body: &EntityId| {
             let (mut loads, mut flimsiest) = ([0.0_f32; 2], 0.0_f32);
             for id in self.attached_to(body) {
-                let joint = &self.all[&id];
+                let joint = &self.all[id];
                 let side = usize::from(joint.a.body != Some(body));
                 loads = [loads[0].max(beyond[&id][side]), loads[1].max(loads[0].min(beyond[&id][side]))];
                 if is_rigid(&id) {
@@ -105,11 +105,12 @@ impl Joints {
             }
             (loads[1] + core.state.bodies[body].mass_props.mass).min(mass) * flimsiest
         };
-        let rigid = || joints.iter().filter(|id| is_rigid(id)).map(|id| &self.all[id]);
+        let rigid = || joints.iter().filter(|id| is_rigid(id)).map(|&id| &self.all[id]);
         let arm = |end: End| Some(end.frame.translation.distance(core.state.bodies[end.body?].mass_props.center));
         let link =
             rigid().flat_map(|joint| [joint.a, joint.b]).filter_map(arm).sum::<f32>() / rigid().count().max(1) as f32;
-        let is_loose = joints.iter().all(|id| self.all[id].bodies().filter(|&body| core.is_dynamic(body)).count() == 2);
+        let is_loose =
+            joints.iter().all(|&id| self.all[id].bodies().filter(|&body| core.is_dynamic(body)).count() == 2);
         let is_ragdoll = is_loose && joints.iter().any(|&id| Cone::of(core, id).is_some());
         Assembly {
             most_extra: if is_ragdoll { MOST_FOR_A_RAGDOLL } else { MOST_EXTRA_SUBSTEPS },
@@ -172,7 +173,7 @@ impl Joints {
         let borne = assembly
             .joints
             .iter()
-            .map(|id| &self.all[id])
+            .map(|&id| &self.all[id])
             .map(|joint| joint.steady_force * joint.a.most_inverse_mass(core).max(joint.b.most_inverse_mass(core)));
         let pushed = assembly.bodies.iter().map(|&id| &core.state.bodies[id]).map(|body| {
             let [force, torque] = [
@@ -191,7 +192,7 @@ impl Joints {
         for &id in &assembly.bodies {
             set_iterations(core, id, [assembly.extra, (assembly.passes / substeps).saturating_sub(1)]);
         }
-        for id in &assembly.joints {
+        for &id in &assembly.joints {
             if let Some(joint) = self.all.get_mut(id) {
                 joint.stale |= joint.substeps != substeps as u32;
                 joint.substeps = substeps as u32;
@@ -203,7 +204,7 @@ impl Joints {
     /// In a step.
     fn passes_needed(&self, core: &Core, mass: f32, joints: &BTreeSet<EntityId>) -> usize {
         let needed = |&id: &EntityId| {
-            let joint = &self.all[&id];
+            let joint = &self.all[id];
             if joint.kind == JointKind::Rope && joints.len() > 1 {
                 // Rapier takes up a rope's stretch at a capped speed, so a pass pulls no harder than its lighter end allows.
                 mass * joint.a.most_inverse_mass(core).max(joint.b.most_inverse_mass(core))

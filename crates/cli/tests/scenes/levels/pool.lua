@@ -96,7 +96,7 @@ case("a light ball that is dropped on top of a heavy one is shot up", function(_
 	near(light.velocity.y, launch - suite.G * (ctx.time - start - fall / suite.G), 0.01 * launch)
 end)
 
-case("a cradle that hangs on ropes does the same", function(world)
+case("in a cradle that hangs on ropes only the last ball leaves", function(world)
 	world.gravity = vec(0, -suite.G, 0)
 	local balls = {}
 	for index = 0, 4 do

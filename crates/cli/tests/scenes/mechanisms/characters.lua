@@ -1,4 +1,4 @@
-local rig = require("./rig")
+local kit, rig = require("../levels/kit"), require("./rig")
 local G, ZERO, X, Y = rig.G, rig.ZERO, vec(1, 0, 0), vec(0, 1, 0)
 local CAPSULE = { shape = "capsule", radius = 0.3, height = 1.8, density = 170 }
 local cases = {}
@@ -338,7 +338,6 @@ function cases.climbsAKerbAtAnySlant(ctx)
 end
 
 function cases.aPressPushesNothingThroughTheFloor(ctx)
-	local kit = require("../levels/kit")
 	local floors = { kit.grid(18, 3), kit.field(18, 3), { shape = "box", size = vec(18, 0.002, 18) } }
 	for _, floor in floors do
 		rig.spawn(ctx, { collider = floor })

@@ -89,6 +89,12 @@ function rig.clear(ctx)
 	ctx:waitTicks(1)
 end
 
+-- A 6 kg cube, whose inertia is 1 kg·m², joined at its centre to the world.
+function rig.cubeOn(ctx, joint)
+	local cube = rig.box(ctx, rig.ZERO, vector.one, 6)
+	return rig.joint(ctx, rig.ZERO, rig.with(joint, { a = cube })), cube
+end
+
 function rig.suite(cases)
 	return {
 		test = function(ctx)

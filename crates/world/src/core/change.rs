@@ -259,7 +259,11 @@ impl Core {
         if let Some(old) = &old {
             self.remove_engine_body(old.handle);
         }
-        let body = Body { kind, is_disabled, driving: false, drive: [Vector::ZERO; 2], ..old.unwrap_or_default() };
+        // One that stays kinematic goes on being driven, from where it is.
+        let driven = old.as_ref().filter(|old| old.kind == kind && !old.is_disabled && !is_disabled);
+        let start = driven.filter(|old| old.driving).map(|old| *self.engine.bodies[old.handle].position());
+        let (driving, drive) = (start.is_some(), driven.map_or([Vector::ZERO; 2], |old| old.drive));
+        let body = Body { kind, is_disabled, driving, drive, ..old.unwrap_or_default() };
         // A force is for the next step, which a disabled body does not take.
         let body = if was.is_active {
             body
@@ -270,12 +274,14 @@ impl Core {
         let [velocity, spin] =
             exact.unwrap_or([at_origin + spin.cross(was.pose.rotation * body.mass_props.center), spin]);
         self.state.bodies.insert(id, body);
-        self.add_engine_body(id, was.pose);
+        self.add_engine_body(id, start.unwrap_or(was.pose));
         let engine_body = &mut self.engine.bodies[self.state.bodies[id].handle];
         if kind == BodyKind::Dynamic {
             set_free_velocity(engine_body, velocity);
             set_free_spin(engine_body, spin);
             self.state.let_go.remove(&id);
+        } else if driving {
+            engine_body.set_next_kinematic_position(was.pose);
         } else if was.body != Some(id) {
             self.state.let_go.insert(id, was.motion);
         }

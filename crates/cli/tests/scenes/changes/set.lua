@@ -425,4 +425,20 @@ case("what is gone cannot be changed", function()
 	end
 end)
 
+case("a lift that is being driven goes on, whatever key of its body is set", function()
+	for _, keys in { { ccd = true }, { canSleep = false }, { lockRotation = true } } do
+		local lift = suite.dynamic(suite.box(4, 1, 4), suite.ZERO, { kind = "kinematic" })
+		local crate = suite.dynamic(suite.box(1, 1, 1), vec(0, 1, 0))
+		suite.step(2)
+		lift.position += vec(0, 0.1, 0)
+		lift.body:set(keys)
+		near(lift.position.y, 0.1, 1e-6)
+		suite.step()
+		near(lift.body.velocity.y, 6, 1e-3, next(keys))
+		near(crate.position.y, 1.1, 0.01, next(keys))
+		lift:destroy()
+		crate:destroy()
+	end
+end)
+
 return { test = suite.test }

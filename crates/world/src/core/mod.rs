@@ -86,6 +86,8 @@ pub(crate) struct Scratch {
     pub crowding: crowding::Crowding,
     /// Within a step: the velocities of the bodies that were driven in the one before, sorted.
     pub earlier_driven: Vec<(EntityId, Vector)>,
+    /// Within a step: the characters that kept their feet through it, sorted, each with the height of the highest point trodden.
+    pub walking: Vec<(EntityId, f32)>,
 }
 
 pub(crate) struct Core {

@@ -38,6 +38,8 @@ pub(super) enum Source {
     Fine,
     /// Nothing acts between the two.
     Unsolved,
+    /// The same, where a character walks. It is put on each step at once, which is no speed that it hits that with.
+    Underfoot,
 }
 
 #[derive(Clone, Copy)]
@@ -87,8 +89,10 @@ impl Probe<'_> {
 
     /// The contact with the speed from before the step, and the whole impulse of the hit.
     pub(super) fn as_hit(&self, listener: EntityId, near: &Proximity) -> Contact {
-        if near.source == Source::Fine {
-            return near.contact;
+        match near.source {
+            Source::Fine => return near.contact,
+            Source::Underfoot => return Contact { speed: 0.0, ..near.contact },
+            Source::Solver | Source::Unsolved => {}
         }
         let Contact { other, point, normal, impulse, speed: still_closing, .. } = near.contact;
         let own = self.core.state.entities[listener].body.unwrap_or(listener);
@@ -246,10 +250,20 @@ impl Probe<'_> {
                 let gap = -depth - self.skin_between(key.owner, other.key.owner);
                 // The step that ends in a touch is cut short, so the one before shows the speed.
                 let earlier = (self.earlier_drive(other.key.owner) - self.earlier_drive(key.owner)).dot(normal);
-                let impact_speed = if gap <= TOUCHING { contact.speed.max(earlier) } else { 0.0 };
-                found.push(Proximity { contact, gap, source: Source::Unsolved, impact_speed });
+                let is_underfoot = self.walks_on(key.owner, contact.point.y, normal)
+                    || self.walks_on(other.key.owner, contact.point.y - depth * normal.y, -normal);
+                let impact_speed = if gap <= TOUCHING && !is_underfoot { contact.speed.max(earlier) } else { 0.0 };
+                let source = if is_underfoot { Source::Underfoot } else { Source::Unsolved };
+                found.push(Proximity { contact, gap, source, impact_speed });
             }
         });
+    }
+
+    /// Whether it is a character that kept its feet in this step, and a surface at this height and facing so was its ground.
+    fn walks_on(&self, id: EntityId, height: f32, normal: Vector) -> bool {
+        let walking = &self.core.scratch.walking;
+        let trodden = walking.binary_search_by_key(&id, |(id, _)| *id).map(|at| walking[at].1);
+        normal.y > 0.05 && trodden.is_ok_and(|trodden| height <= trodden + 2.0 * SKIN)
     }
 
     fn earlier_drive(&self, id: EntityId) -> Vector {

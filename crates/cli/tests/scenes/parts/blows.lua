@@ -186,4 +186,30 @@ case("a sensor takes no blows", function()
 	equals(speeds(gate) .. speeds(body), "")
 end)
 
+for _, speed in { 1, 6 } do
+	case(`walking up and down stairs at {speed} m/s is no blow`, function()
+		floor()
+		local top = nil
+		for stair = 1, 6 do
+			top = kit.ear({ collider = box(4.8 - 0.6 * stair, 0.2, 4), position = vec(3, 0.2 * stair - 0.1, 0) })
+		end
+		local hero, walk = kit.person(ZERO)
+		walk(ZERO, 10)
+		table.clear(hero.state.hits)
+		near(walk(X * speed, 420 / speed), 1.21, 0.02, "it got to the top")
+		holds(hero.position.x > 6, "and down again")
+		equals(speeds(hero) .. speeds(top), "")
+	end)
+end
+
+case("a kerb that is too high to climb is a blow", function()
+	floor()
+	suite.static(box(1, 0.45, 4), vec(1.5, 0.225, 0))
+	local hero, walk = kit.person(ZERO)
+	walk(ZERO, 10)
+	table.clear(hero.state.hits)
+	walk(X * 3, 60)
+	equals(speeds(hero), "3.00")
+end)
+
 return { test = suite.test }

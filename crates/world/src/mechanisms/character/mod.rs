@@ -191,8 +191,12 @@ impl Mechanism for Characters {
     }
 
     fn place_bodies(&mut self, core: &mut Core) {
+        core.scratch.walking.clear();
         for (&id, character) in &mut self.all {
             let footing = step::move_character(core, id, *character);
+            if let Some((before, after)) = character.footing.zip(footing) {
+                core.scratch.walking.push((id, before.point.y.max(after.point.y)));
+            }
             *character = CharacterState { ground: footing.map(|hit| hit.entity), footing, ..CharacterState::default() };
         }
     }

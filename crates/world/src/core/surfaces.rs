@@ -1,70 +1,84 @@
-//! Before each step: keeping what lies on a conveyor awake, and slowing what rolls.
+//! Before each step: looking after what lies on a conveyor, and slowing what rolls.
 
-use rapier3d::prelude::Collider;
+use rapier3d::prelude::{Collider, RigidBodyHandle};
 use smallvec::SmallVec;
 
 use super::Core;
 use crate::EntityId;
-use crate::engine::{ColliderKey, Surface, Traits, owner_of};
+use crate::engine::collide::{Solid, widen};
+use crate::engine::{ColliderKey, Moment, Surface, owner_of};
 use crate::math::Vector;
 
-/// What one body bore from another in the last step, where their surfaces resist rolling.
+/// The cosine between the normals of two contacts that bear a body side by side.
+const SIDE_BY_SIDE: f32 = 0.9;
+/// The share by which their conveyors must differ to turn it.
+const SHEAR: f32 = 0.01;
+
+/// What one body bore from another in the last step.
 struct Bearing {
-    other: EntityId,
+    /// Its own, and the other's.
+    colliders: [ColliderKey; 2],
     /// From the body's centre of mass.
     arm: Vector,
+    /// Towards the other.
     normal: Vector,
     /// The normal force times the rolling friction, in newtons.
     resistance: f32,
+    /// How fast conveyors slide the one surface over the other.
+    drag: Vector,
 }
 
 impl Core {
-    pub fn work_surfaces(&mut self) {
+    /// Returns the bodies that are dragged at two velocities, as a tank is on its tracks. Rapier's friction would keep them
+    /// from turning, since a patch that slides still has all its grip against a twist.
+    pub fn work_surfaces(&mut self) -> Vec<RigidBodyHandle> {
+        let mut sheared = Vec::new();
         if self.engine.lively_surfaces == 0 {
-            return;
+            return sheared;
         }
         let active = self.engine.islands.active_bodies().map(|handle| owner_of(&self.engine.bodies[handle]));
         let mut awake: Vec<_> = active.filter(|&id| self.is_awake(id)).collect();
         awake.sort_unstable();
         for id in awake {
-            let (bearings, is_conveyed) = self.bearings_of(id);
-            if is_conveyed {
+            let bearings = self.bearings_of(id);
+            if let Some(conveyed) = bearings.iter().find(|bearing| bearing.drag != Vector::ZERO) {
                 self.wake(id);
+                let differs = |other: &Bearing| {
+                    other.normal.dot(conveyed.normal) > SIDE_BY_SIDE
+                        && other.drag.distance(conveyed.drag) > SHEAR * conveyed.drag.length()
+                };
+                sheared.extend(bearings.iter().any(differs).then_some(self.state.bodies[id].handle));
             }
-            for bearing in bearings {
-                self.resist_rolling(id, &bearing);
+            for bearing in bearings.iter().filter(|bearing| bearing.resistance > 0.0) {
+                self.resist_rolling(id, bearing);
             }
         }
+        sheared
     }
 
-    /// Also says whether a moving conveyor touches it.
-    fn bearings_of(&self, id: EntityId) -> (SmallVec<[Bearing; 2]>, bool) {
+    fn bearings_of(&self, id: EntityId) -> SmallVec<[Bearing; 8]> {
         let (engine, entities) = (&self.engine, &self.state.entities);
-        let body = &engine.bodies[self.state.bodies[id].handle];
-        let (mut bearings, mut is_conveyed) = (SmallVec::new(), false);
+        let (body, mut bearings) = (&engine.bodies[self.state.bodies[id].handle], SmallVec::new());
         let mut add = |pair: [&Collider; 2], arm: Vector, normal: Vector, impulse: f32| {
+            let [Some(own), Some(other)] = pair.map(ColliderKey::of) else { return };
             let surfaces = pair.map(|collider| Surface::of(entities, collider, collider.position().rotation));
-            is_conveyed |= surfaces[0].velocity(normal) != surfaces[1].velocity(normal);
             let resistance = surfaces[0].rolling_friction().max(surfaces[1].rolling_friction()) * impulse / self.dt();
-            if let Some(other) = ColliderKey::of(pair[1]).filter(|_| resistance > 0.0) {
-                bearings.push(Bearing { other: other.owner, arm, normal, resistance });
-            }
+            let drag = surfaces[1].velocity(normal) - surfaces[0].velocity(normal);
+            bearings.push(Bearing { colliders: [own, other], arm, normal, resistance, drag });
         };
         for &own in body.colliders() {
             for pair in engine.narrow_phase.contact_pairs_with(own).filter(|pair| engine.stands(pair)) {
                 let is_first = pair.collider1 == own;
                 let colliders = [own, if is_first { pair.collider2 } else { pair.collider1 }]
                     .map(|handle| &engine.colliders[handle]);
-                let is_lively = colliders.iter().any(|collider| Traits::OF_STEPS.on(collider));
-                for manifold in
-                    pair.solver_manifolds().iter().filter(|found| is_lively && !found.data.solver_contacts.is_empty())
-                {
+                for manifold in pair.solver_manifolds().iter().filter(|found| !found.data.solver_contacts.is_empty()) {
                     let (mut impulse, mut moment) = (0.0, Vector::ZERO);
                     for point in manifold.points.iter().map(|point| &point.data).filter(|point| point.impulse > 0.0) {
                         impulse += point.impulse;
                         moment += if is_first { point.solver_dp1 } else { point.solver_dp2 } * point.impulse;
                     }
-                    add(colliders, moment / impulse.max(f32::MIN_POSITIVE), manifold.data.normal, impulse);
+                    let normal = if is_first { manifold.data.normal } else { -manifold.data.normal };
+                    add(colliders, moment / impulse.max(f32::MIN_POSITIVE), normal, impulse);
                 }
             }
         }
@@ -72,10 +86,10 @@ impl Core {
             if let Some((own, other)) = self.collider_at(contact.own).zip(self.collider_at(contact.other)) {
                 // Its point is of some moment in the step, and the body has moved on along the surface since.
                 let arm = (contact.point - body.center_of_mass()).project_onto_normalized(contact.normal);
-                add([own, other], arm, contact.normal, contact.impulse);
+                add([own, other], arm, -contact.normal, contact.impulse);
             }
         }
-        (bearings, is_conveyed)
+        bearings
     }
 
     /// The collider with this key, unless it has gone since.
@@ -85,13 +99,10 @@ impl Core {
     }
 
     /// Adds the torque that would stop it rolling by the end of the step, or as much of that as the surface gives.
-    fn resist_rolling(&mut self, id: EntityId, &Bearing { other, arm, normal, resistance }: &Bearing) {
+    fn resist_rolling(&mut self, id: EntityId, &Bearing { colliders, arm, normal, resistance, drag: _ }: &Bearing) {
+        let other = colliders[1].owner;
         let [body, ground] = [id, other].map(|id| &self.engine.bodies[self.state.bodies[id].handle]);
         let point = body.center_of_mass() + arm;
-        // Of two that move, the smaller rolls on the larger.
-        if ground.is_dynamic() && (point.distance(ground.center_of_mass()), other) < (arm.length(), id) {
-            return;
-        }
         let rolling = body.angvel() - self.motion_of(&self.state.bodies[other])[1];
         let (gravity, dt, record) = (self.gravity() * body.gravity_scale(), self.dt(), &mut self.state.bodies[id]);
         record.fix_pushes_in_world(*body.rotation());
@@ -99,8 +110,19 @@ impl Core {
         // About the point that it turns on.
         let momentum = axes * (props.inertia * (axes.inverse() * rolling)) + arm.cross(rolling.cross(arm)) * props.mass;
         let driving = record.pushes.torque - arm.cross(record.pushes.force + gravity * props.mass);
-        let torque =
-            -(momentum / dt + driving).reject_from_normalized(normal).clamp_length_max(resistance * arm.length());
+        let stopping = -(momentum / dt + driving).reject_from_normalized(normal);
+        let radius_of = |side: usize, outwards: Vector, most: f32| {
+            let Some(collider) = self.collider_at(colliders[side]) else { return 0.0 };
+            let pose = widen(&self.engine.collider_pose(collider, Moment::Actual));
+            let directions = [outwards, stopping.normalize_or_zero()].map(|direction| direction.as_dvec3());
+            Solid::of(collider.shape()).rolling_radius(&pose, point.as_dvec3(), directions, most.into()) as f32
+        };
+        // Of two round ones that move, the smaller rolls on the larger.
+        let other_arm = point.distance(ground.center_of_mass());
+        if ground.is_dynamic() && (other_arm, other) < (arm.length(), id) && radius_of(1, -normal, other_arm) > 0.0 {
+            return;
+        }
+        let torque = stopping.clamp_length_max(resistance * radius_of(0, normal, arm.length()));
         self.load(id, Vector::ZERO, point, torque);
         self.load(other, Vector::ZERO, point, -torque);
     }

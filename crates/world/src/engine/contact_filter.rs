@@ -6,11 +6,11 @@ use std::sync::{Mutex, PoisonError};
 use rapier3d::geometry::Contact;
 use rapier3d::prelude::*;
 
-use super::collide::{Solid, widen};
+use super::collide::widen;
 use super::retrace::{Backstop, SUNK};
 use super::scenery::{Meeting, Scenery};
 use super::track::Tracks;
-use super::{ColliderKey, Engine, IgnoredPairs, Surface, Traits};
+use super::{ColliderKey, Engine, IgnoredPairs, Ledge, Surface, Traits};
 use crate::EntityId;
 use crate::entity::Entities;
 
@@ -54,7 +54,13 @@ impl Engine {
 impl ContactFilter<'_> {
     /// Drops contacts with the open side of a one-way collider, and gives the rest their conveyors' speed.
     #[inline(never)]
-    fn apply_surfaces(&self, bodies: &RigidBodySet, pair: [&Collider; 2], manifold: &mut ModifiableManifold) {
+    fn apply_surfaces(
+        &self,
+        bodies: &RigidBodySet,
+        colliders: &ColliderSet,
+        pair: [&Collider; 2],
+        manifold: &mut ModifiableManifold,
+    ) {
         let [first, second] = pair.map(|collider| Surface::of(self.entities, collider, collider.position().rotation));
         let normal = *manifold.normal;
         // How deep in the one-way side the other was before its last step.
@@ -62,9 +68,10 @@ impl ContactFilter<'_> {
             let (at, outwards) = ([contact.anchor1, contact.anchor2][side], [normal, -normal][side]);
             let velocity =
                 |collider: &Collider| collider.parent().map_or(Vector::ZERO, |body| bodies[body].velocity_at_point(at));
-            let other = pair[1 - side];
+            let (own, other) = (pair[side], pair[1 - side]);
+            let ledge = Ledge::new(own, widen(own.position()), at.as_dvec3(), outwards.as_dvec3());
             let overhang =
-                Solid::of(other.shape()).overhang(&widen(other.position()), at.as_dvec3(), outwards.as_dvec3());
+                ledge.map_or(0.0, |ledge| ledge.depth_of_body(bodies, colliders, other, &widen(other.position())));
             (-contact.dist).max(overhang as f32)
                 - 1.5 * self.dt * (velocity(pair[0]) - velocity(pair[1])).dot(normal).max(0.0)
         };
@@ -133,7 +140,7 @@ impl PhysicsHooks for ContactFilter<'_> {
         let (bodies, colliders, handles) = (context.bodies, context.colliders, [context.collider1, context.collider2]);
         let pair = handles.map(|handle| &colliders[handle]);
         if pair.iter().any(|collider| Traits::OF_CONTACTS.on(collider)) {
-            self.apply_surfaces(bodies, pair, manifold);
+            self.apply_surfaces(bodies, colliders, pair, manifold);
         }
         self.follow_turning(bodies, pair, manifold);
         let moves = pair.map(|collider| collider.parent().is_some_and(|body| bodies[body].is_dynamic()));

@@ -11,6 +11,7 @@ mod cache;
 pub(crate) mod collide;
 mod contact_filter;
 mod dispatcher;
+mod ledge;
 mod packed;
 mod pipeline;
 mod recycling;
@@ -30,6 +31,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::assembly::{Assemblies, Assembly};
+pub(crate) use self::ledge::Ledge;
 pub(crate) use self::packed::{PackedEngine, SpareBuffer};
 pub(crate) use self::pipeline::{Pipeline, StepSettings};
 pub(crate) use self::recycling::callbacks_for;

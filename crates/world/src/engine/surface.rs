@@ -10,7 +10,7 @@ use crate::math::{Rotation, Vector, to_glam};
 /// The least cosine between a one-way collider's direction and a normal that it pushes along: about 84°.
 const FACING: f32 = 0.1;
 /// In metres: what is no deeper than this in a one-way collider has come from its solid side.
-const SHALLOW: f32 = 0.01;
+pub(super) const SHALLOW: f32 = 0.01;
 
 /// What is special about a collider. It is in its `user_data`, so that a plain one needs no look at its description.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -154,4 +154,30 @@ case("a bouncing ball is kicked along", function(world)
 	near(load.body.velocity, vec(1, 16, 0), 0.1)
 end)
 
+case("a tank turns on tracks that run against each other", function()
+	floor()
+	local function track(side)
+		return box(0.3, 0.5, 2, { position = X * 0.7 * side, surfaceVelocity = Z * -2 * side })
+	end
+	local tank = dynamic({ track(-1), track(1) }, Y * 0.25, { mass = 100 })
+	step(120)
+	-- A corner at (x, z) slips by 2 - wx along the track and wz across it, and its friction has no moment when those are as
+	-- z is to x. So w is 2x / (x² + z²): 0.84 at the inner corners, and 0.99 at the outer.
+	local spin = math.abs(tank.body.angularVelocity.y)
+	holds(spin > 0.84 and spin < 0.99, `it turns at {spin}`)
+	near(tank.position, Y * 0.25, 0.02)
+end)
+
+case("a plank across two belts turns", function(world)
+	world.gravity = -Y * G
+	for side = -1, 1, 2 do
+		static(box(0.4, 1, 20, { surfaceVelocity = Z * side }), vec(0.5 * side, -0.5, 0))
+	end
+	local plank = dynamic(box(3, 0.1, 2), Y * 0.05)
+	step(30)
+	-- As for the tank: x / (x² + z²) is 0.28 at the inner corners, and 0.47 at the outer.
+	local spin = -plank.body.angularVelocity.y
+	holds(spin > 0.28 and spin < 0.47, `it turns at {spin}`)
+end)
+
 return { test = suite.test }

@@ -276,4 +276,46 @@ case("what lies on a ledge stays on it when either changes shape", function(worl
 	near(crate.position.y, 0.35, 0.01)
 end)
 
+for _, ground in kit.grounds do
+	case(`a body of two colliders comes through a {ground[1]} ledge as a whole`, function(world)
+		world.gravity = -Y * G
+		static(ground[2]({ oneWay = Y }), ZERO)
+		local function thrown(z, apart, peak)
+			local parts = { box(1, 0.5, 1, { position = Y * 0.25 }), box(0.5, 0.5, 0.5, { position = Y * (0.75 + apart) }) }
+			local speed = math.sqrt(2 * G * (3 + peak))
+			return dynamic(parts, vec(3, -3, z), { velocity = Y * speed }), speed
+		end
+		local joined, speed = thrown(-4, 0, -0.2)
+		local parted, otherSpeed = thrown(-2, 1, -1.2)
+		local through = thrown(0, 0, 0.2)
+		step(90)
+		near(joined.body.velocity.y, speed - 1.5 * G, 0.01, "with its foot in the ledge")
+		near(parted.body.velocity.y, otherSpeed - 1.5 * G, 0.01, "with its foot under it")
+		near(through.position.y, 0, 0.01, "all through")
+	end)
+end
+
+case("a table hangs on a ledge that lies between its legs", function(world)
+	world.gravity = -Y * G
+	static(box(1, 0.1, 4, { oneWay = Y }), Y * -0.05)
+	local parts = { box(2, 0.1, 1, { position = Y * 0.05 }) }
+	for side = -1, 1, 2 do
+		table.insert(parts, box(0.1, 1, 1, { position = vec(0.9 * side, -0.5, 0) }))
+	end
+	local table = dynamic(parts, Y * 0.3)
+	step(60)
+	near(table.position.y, 0, 0.01)
+end)
+
+case("a character does not hang from a ledge by what it carries", function()
+	floor()
+	static(box(9, 0.02, 9, { oneWay = Y }), Y * 2.3)
+	local hero, walk = kit.person(ZERO, { children = { { position = Y * 1.1, collider = box(0.4, 0.4, 0.4) } } })
+	walk(ZERO, 10)
+	near(walk(ZERO, 80, math.sqrt(2 * G)), 1, 0.06)
+	near(hero.position.y, 0.91, 0.02, "back on the floor")
+	walk(ZERO, 80, math.sqrt(2 * G * 2.6))
+	near(hero.position.y, 3.22, 0.02, "on the ledge")
+end)
+
 return { test = suite.test }

@@ -129,4 +129,43 @@ case("a negative share is refused", function()
 	end, "rollingFriction")
 end)
 
+case("what is past its balance on an edge topples as on any floor", function()
+	floor({ rollingFriction = 0.3 })
+	local function onEdge(collider, size, tilt, z)
+		local turn = quat.euler(0, 0, -tilt)
+		return dynamic(collider, Z * z + turn * vec(-size.x / 2, size.y / 2, 0), {}, { rotation = turn })
+	end
+	local cubes = { onEdge(box(1, 1, 1), vector.one, 0.6, 0) }
+	for i, shape in { "hull", "hulls", "mesh" } do
+		cubes[i + 1] = onEdge(kit.cube(shape), vector.one, 0.6, 2 * i)
+	end
+	-- It balances at atan(0.15).
+	local size = vec(0.3, 2, 1)
+	local falls, rights = onEdge(box(0.3, 2, 1), size, 0.19, -2), onEdge(box(0.3, 2, 1), size, 0.11, -4)
+	step(300)
+	for i, cube in cubes do
+		near(cube.position.y, 0.5, 0.01, `cube {i}`)
+	end
+	near(falls.position.y, 0.15, 0.01, "past its balance")
+	near(rights.up, Y, 0.01, "short of it")
+end)
+
+case("a barrel of many staves slows as a cylinder does", function()
+	floor({ friction = 1 })
+	local points = {}
+	for stave = 1, 64 do
+		local rim = quat.euler(0, 0, stave * math.pi / 32) * X * 0.5
+		table.insert(points, rim + Z * 0.4)
+		table.insert(points, rim - Z * 0.4)
+	end
+	local barrels = {}
+	for i, share in { 0, 0.1 } do
+		local collider = { shape = "hull", points = points, rollingFriction = share }
+		barrels[i] = dynamic(collider, vec(0, 0.5, 2 * i), { velocity = X * 2, angularVelocity = Z * -4 })
+	end
+	step(60)
+	local slowing = 2 / 3 * 0.1 * G
+	near(barrels[1].body.velocity.x - barrels[2].body.velocity.x, slowing, 0.2 * slowing)
+end)
+
 return { test = suite.test }

@@ -6,6 +6,7 @@
 
 mod convex;
 mod cull;
+mod curvature;
 mod gap;
 mod gjk;
 mod manifold;

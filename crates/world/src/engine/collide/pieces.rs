@@ -153,8 +153,13 @@ impl<'a> Solid<'a> {
 
     /// For a concave shape, how far all of it reaches below a plane. One that is convex has its contacts to tell, and gives 0.
     pub fn overhang(&self, pose: &DPose3, point: DVec3, normal: DVec3) -> f64 {
-        if self.convex().is_some() {
-            return 0.0;
+        if self.convex().is_some() { 0.0 } else { self.depth_below(pose, point, normal) }
+    }
+
+    /// How far it reaches below a plane.
+    pub fn depth_below(&self, pose: &DPose3, point: DVec3, normal: DVec3) -> f64 {
+        if let Some(convex) = self.convex() {
+            return point.dot(normal) + convex.at(pose).reach(-normal);
         }
         let plane = DPose3::from_parts(point, super::DQuat::from_rotation_arc(DVec3::Y, normal.normalize()));
         -self.tight_bounds(&plane.inv_mul(pose))[0].y

@@ -7,7 +7,7 @@ use rapier3d::prelude::{Collider, InteractionGroups};
 use super::SKIN;
 use crate::core::Core;
 use crate::engine::collide::{self, Convex, DPose3, Gap, Region, Solid, Tolerance, nearest, widen};
-use crate::engine::{ColliderKey, Moment, Surface, Traits};
+use crate::engine::{ColliderKey, Ledge, Moment, Surface, Traits};
 use crate::entity::ids_under;
 use crate::math::{Pose, Vector, to_glam};
 use crate::query::{Candidate, Filter, Search};
@@ -41,15 +41,6 @@ struct Obstacle<'a> {
     travel: Vector,
     /// The character stood on it, and has since changed shape.
     has_borne: bool,
-}
-
-impl Obstacle<'_> {
-    /// The gap is that of a shape grown by its skin.
-    fn stops(&self, gap: &Gap) -> bool {
-        let normal = gap.normal.as_vec3();
-        let depth_before = -gap.distance as f32 - SKIN - self.travel.dot(normal).max(0.0);
-        self.surface.stops(normal, if self.has_borne { 0.0 } else { depth_before })
-    }
 }
 
 pub(super) struct Surroundings<'a> {
@@ -150,16 +141,36 @@ impl<'a> Surroundings<'a> {
         })
     }
 
+    /// Whether an obstacle is solid to it at a pose. The gap is that of one of its shapes, grown by its skin.
+    fn is_stopped_by(&self, obstacle: &Obstacle, gap: &Gap, at: Pose) -> bool {
+        let (normal, mut depth) = (gap.normal.as_vec3(), -gap.distance);
+        let ledge = Ledge::new(obstacle.found.collider, widen(&obstacle.found.pose), gap.point, gap.normal);
+        // What it carries does not land on a ledge that it is still passing through.
+        if let Some(ledge) = ledge.filter(|_| !self.carried.is_empty()) {
+            for (shape, pose, mut met) in self.shapes(at, 0.0) {
+                if met.any(|met| met.found.key == obstacle.found.key) {
+                    depth = depth.max(ledge.depth_of(shape, &pose));
+                }
+            }
+        }
+        let depth_before = depth as f32 - SKIN - obstacle.travel.dot(normal).max(0.0);
+        obstacle.surface.stops(normal, if obstacle.has_borne { 0.0 } else { depth_before })
+    }
+
     /// The first thing that it comes within `gap` of, moved by `travel`.
     pub fn cast(&self, from: &Pose, travel: Vector, gap: f32) -> Option<Bump> {
         let (length, mut travel, mut first) = (travel.length(), travel.as_dvec3(), None::<Bump>);
-        for (shape, from, obstacles) in self.shapes(*from, gap) {
+        let start = *from;
+        for (shape, from, obstacles) in self.shapes(start, gap) {
             let bounds = shape.bounds(&from);
             let region = Region::swept(bounds, bounds.map(|corner| corner + travel), 1e-3);
             let meets = region.test();
             for obstacle @ Obstacle { found, solid, .. } in obstacles.filter(|obstacle| meets(&obstacle.bounds)) {
                 let hit = collide::cast(*solid, &widen(&found.pose), shape, &from, travel, SWEEP);
-                if let Some((share, gap)) = hit.filter(|(_, gap)| obstacle.stops(gap)) {
+                let pose_at = |share: f64| start.append_translation((travel * share).as_vec3());
+                if let Some((share, gap)) =
+                    hit.filter(|(share, gap)| self.is_stopped_by(obstacle, gap, pose_at(*share)))
+                {
                     // It does not creep further into what it already touches.
                     let share = if gap.distance < 0.0 { 0.0 } else { share };
                     let distance = share as f32 * first.map_or(length, |first| first.distance);
@@ -199,7 +210,7 @@ impl<'a> Surroundings<'a> {
         for (shape, at, obstacles) in self.shapes(pose, 0.0) {
             for obstacle in obstacles.filter(|obstacle| obstacle.kind == BodyKind::Dynamic) {
                 let gap = nearest(obstacle.solid, &widen(&obstacle.found.pose), shape, &at, (-WEDGED).into());
-                let Some(gap) = gap.filter(|gap| obstacle.stops(gap)) else { continue };
+                let Some(gap) = gap.filter(|gap| self.is_stopped_by(obstacle, gap, pose)) else { continue };
                 let back = gap.normal.as_vec3().with_y(0.0);
                 if back.length() > 0.5 && back.dot(heading) < 0.0 {
                     let way = back * (SLIDING_GAP - gap.distance as f32);
@@ -217,7 +228,7 @@ impl<'a> Surroundings<'a> {
         for (shape, mut at, obstacles) in self.shapes(pose, SLIDING_GAP) {
             for obstacle @ Obstacle { found, solid, .. } in obstacles.filter(|obstacle| obstacle.kind == kind) {
                 let gap = nearest(*solid, &widen(&found.pose), shape, &at, -5.0 * SWEEP.graze);
-                if let Some(gap) = gap.filter(|gap| obstacle.stops(gap)) {
+                if let Some(gap) = gap.filter(|gap| self.is_stopped_by(obstacle, gap, pose)) {
                     pose.translation -= (gap.normal * gap.distance).as_vec3();
                     at.translation -= gap.normal * gap.distance;
                 }

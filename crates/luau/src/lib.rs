@@ -45,7 +45,7 @@ pub use call::{ALL_RESULTS, Resumed};
 pub use calls::Activation;
 pub use compile::{Code, SyntaxError, compile};
 pub use error::{Exception, Frame, Thrown};
-pub use graft::{Declaration, Grafted, Outdated};
+pub use graft::{Conflict, Declaration, Grafted, Outdated};
 pub use image::{Image, SavedImage, Trust};
 pub use meter::{Abort, Allowances};
 pub use natives::Bindings;

@@ -1,10 +1,10 @@
 //! Carrying edits to the scene and its levels over to a restored run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use lunge_luau::Lua;
-use lunge_scene::{Meta, Place, Placed, Reference, Target};
+use lunge_scene::{Meta, Node, Place, Placed, Reference, Target};
 
 use super::edits::{Edits, LayoutEdits};
 use super::rejoin;
@@ -28,6 +28,7 @@ pub fn apply(runtime: &mut Runtime, lua: Lua, edits: &Edits) -> Result<()> {
     if let Some(old) = &edits.old_meta {
         patch_settings(runtime, old).map_err(refuse)?;
     }
+    let living: BTreeSet<_> = runtime.world.entities().map(|entity| entity.id()).collect();
     for layout in &edits.layouts {
         let ids = patch_layout(runtime, lua, layout).map_err(refuse)?;
         let patched = Arc::new(Layout { path: layout.old.path.clone(), placed: layout.new.clone(), ids });
@@ -37,7 +38,36 @@ pub fn apply(runtime: &mut Runtime, lua: Lua, edits: &Edits) -> Result<()> {
             None => origins.scene = patched,
         }
     }
+    find_props_again(runtime, lua, &living);
     Ok(())
+}
+
+/// A prop that names an entity is looked up again where the patch has removed that, or added one that the name now finds.
+/// `living` holds those that were alive before.
+fn find_props_again(runtime: &mut Runtime, lua: Lua, living: &BTreeSet<EntityId>) {
+    for &id in living {
+        let Some(script) = runtime.state.behaviours.script_of(id).filter(|_| runtime.world.is_alive(id)) else {
+            continue;
+        };
+        let Record { given, props, .. } = &runtime.state.behaviours.all[id].record;
+        let fresh = runtime.fitted_props(script, id, given, &mut Vec::new());
+        let is_patched = |id: EntityId| living.contains(&id) != runtime.world.is_alive(id);
+        let follow = |(name, value): &(Arc<str>, Node)| {
+            let found = fresh.get(name).filter(|found| [value, found].iter().any(|node| names_any(node, &is_patched)));
+            (name.clone(), found.unwrap_or(value).clone())
+        };
+        let followed = props.entries().map(|entries| Node::object(entries.iter().map(follow)));
+        if let Some(followed) = followed.filter(|followed| followed != props) {
+            let behaviour = &mut runtime.state.behaviours.all[id];
+            behaviour.record.props = followed;
+            lua.release_any(behaviour.props.take());
+        }
+    }
+}
+
+/// Whether a prop is, or lists, an entity that passes a test.
+fn names_any(prop: &Node, test: &impl Fn(EntityId) -> bool) -> bool {
+    prop.as_entity().is_some_and(test) || prop.items().unwrap_or_default().iter().any(|item| names_any(item, test))
 }
 
 fn patch_settings(runtime: &mut Runtime, old: &Meta) -> Result<()> {

@@ -164,14 +164,14 @@ fn carry_edits_over(runtime: &mut Runtime, lua: Lua, files: &EditedFiles, edits:
         }
     }
     let reruns = if files.edited.is_empty() { Vec::new() } else { runtime.rerun(lua, &files.edited, false)? };
-    for rerun in &reruns {
-        for id in runtime.state.behaviours.users_of(rerun.script) {
-            refit_as_far_as_possible(runtime, lua, id);
-        }
+    let users: Vec<_> = reruns.iter().flat_map(|rerun| runtime.state.behaviours.users_of(rerun.script)).collect();
+    for &id in &users {
+        refit_as_far_as_possible(runtime, lua, id);
     }
     if let Some(edits) = edits {
         patch::apply(runtime, lua, edits)?;
     }
+    note_misfits(runtime, &users);
     match files.missing.iter().find(|&&(number, _)| runtime.living_users(number).next().is_some()) {
         Some((_, error)) => Err(error.clone()),
         None => Ok(reruns),
@@ -230,5 +230,20 @@ pub(super) fn refit_as_far_as_possible(runtime: &mut Runtime, lua: Lua, id: Enti
     if props != behaviour.record.props {
         behaviour.record.props = props;
         lua.release_any(behaviour.props.take());
+    }
+}
+
+/// Warns of those of these entities whose props their edited scripts would refuse.
+fn note_misfits(runtime: &mut Runtime, users: &[EntityId]) {
+    let problem_of = |&id: &EntityId| {
+        let script = runtime.state.behaviours.script_of(id).filter(|_| runtime.world.is_alive(id))?;
+        let mut problems = Vec::new();
+        runtime.refit(runtime.scripts.files[script].code.as_ref()?, id, &mut problems);
+        Some(format!("`{}`: {}", runtime.world.entity_path(id), problems.first()?.message))
+    };
+    let misfits: Vec<_> = users.iter().filter_map(problem_of).collect();
+    if let Some(first) = misfits.first() {
+        let count = counted(misfits.len(), "behaviour");
+        runtime.outbox.note(format!("the saved props of {count} no longer fit, and are kept as they were; {first}"));
     }
 }

@@ -5,11 +5,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lunge_luau::{Declaration, Lua, Ref};
+use lunge_luau::{Conflict, Declaration, Grafted, Lua, Ref};
 
 use super::Runtime;
 use crate::scripts::{Code, Edition, Hook, Module};
 use crate::{ErrorCode, Result};
+
+/// In one message.
+const MOST_NAMED: usize = 12;
 
 /// A behaviour's file that has been run again.
 pub struct Rerun {
@@ -158,6 +161,29 @@ impl Runtime {
         self.load_modules(lua, pass, stale.iter().copied())
     }
 
+    fn note_decisions(&mut self, Grafted { conflicts, renamed }: Grafted) {
+        for [from, to] in renamed {
+            let (from, Declaration { file, name }) = (from.name, to);
+            self.outbox.note(format!("`{name}` in {file} starts as `{from}` did, so it is taken to be that, renamed"));
+        }
+        for same in Vec::from_iter(conflicts).chunk_by(|a, b| a.0 == b.0) {
+            let shown: Vec<_> = same.iter().take(MOST_NAMED).map(|(_, name)| format!("`{name}`")).collect();
+            let rest = Some(same.len() - shown.len()).filter(|&rest| rest > 0).map(|rest| format!(" and {rest} more"));
+            let names = shown.join(", ") + &rest.unwrap_or_default();
+            self.outbox.note(match same[0].0 {
+                Conflict::Overruled => format!("both the edit and the run have changed {names}, and the edit wins"),
+                Conflict::Replaced => format!(
+                    "the edit changes the first table of {names}, which the run has replaced; the run's value stays \
+                     and, if it is a table that the run made, takes the edited keys"
+                ),
+                Conflict::Counted => format!(
+                    "both the edit and the run have moved a module's counter {names}, so it takes both moves; \
+                     a number that a top level now gets from it may have been given out before"
+                ),
+            });
+        }
+    }
+
     /// Gives the edited files, and those that require them, their new code. With `retries`, also each that failed as it
     /// loaded, which may have failed on one of them before it could say so. After an error, scripts must be put back.
     pub fn rerun(&mut self, lua: Lua, edited: &BTreeSet<usize>, retries: bool) -> Result<Vec<Rerun>> {
@@ -203,17 +229,7 @@ impl Runtime {
                 && self.load_modules(lua, &mut new, in_old.into_iter()).is_ok();
             let is_counter = |name: &str| new.replays.values().any(|edition| counts_with(&edition.source, name));
             let grafted = lua.graft(live, &paired_roots([&old, &new], &old_roots, &codes), &is_counter);
-            for [from, to] in grafted.renamed {
-                let (from, Declaration { file, name }) = (from.name, to);
-                self.outbox
-                    .note(format!("`{name}` in {file} starts as `{from}` did, so it is taken to be that, renamed"));
-            }
-            for name in grafted.contested {
-                self.outbox.note(format!(
-                    "both the edit and the run have moved a module's counter `{name}`, so it takes both moves; \
-                     a number that a top level now gets from it may have been given out before"
-                ));
-            }
+            self.note_decisions(grafted);
         } else {
             lua.abandon_graft(live);
         }

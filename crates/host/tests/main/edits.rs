@@ -71,7 +71,7 @@ cases!(takes_the_edit {
         ("0, 1", "0, 10"), json!(44), "";
     a_global_keeps_its_value: &[("main.lua", "n = 0 function update(ctx) n += 1 ctx.state.seen = n end")], ("+= 1", "+= 10"), json!(44), "";
     an_edited_first_value_wins: &[("main.lua", "local n = 0 function update(ctx) n += 1 ctx.state.seen = n end")],
-        ("n = 0", "n = 100"), json!(104), "";
+        ("n = 0", "n = 100"), json!(104), "changed `n`, and the edit wins";
     a_variable_follows_its_name_to_another_function: &[("main.lua", "local n = 0 function update(ctx) n += 1 ctx.state.seen = n end")],
         ("function update(ctx) n += 1 ctx.state.seen = n end", "local function add() n += 10 return n end function update(ctx) ctx.state.seen = add() end"),
         json!(44), "";
@@ -211,6 +211,39 @@ cases!(takes_the_edit {
         ("A = id()", "A, B = id(), id()"), json!(10), "counter `last`";
     an_edited_first_table_wins_over_one_put_in_its_place: &[("main.lua", "local gun = { damage = 1 }
         function init() gun = { damage = 2 } end function update(ctx) ctx.state.seen = gun.damage end")], ("= 1", "= 9"), json!(9), "";
+    a_table_that_the_run_put_in_the_place_of_another_is_kept: &[("main.lua", "local function level(n) return { n = n, loot = { gold = 0 } } end
+        local game = { level = level(1) }
+        function init() game.level = level(7) game.level.loot.gold = 12 end function update(ctx) ctx.state.seen = game.level end")],
+        ("gold = 0", "gold = 0, gems = 3"), json!({ "n": 7, "loot": { "gold": 12, "gems": 3 } }), "`level`, `loot`, which the run has replaced";
+    what_the_run_filtered_out_of_a_list_stays_out: &[("main.lua", "local foes = { { name = 'rat', hp = 5 }, { name = 'orc', hp = 9 } }
+        function init() foes = { foes[2] } end function update(ctx) ctx.state.seen = foes end")],
+        ("hp = 5", "hp = 6"), json!([{ "name": "orc", "hp": 9 }]), "`foes`";
+    a_constant_that_the_run_chose_does_not_take_anothers_edit: &[("main.lua", "local FAST, pace = { speed = 9 }, { speed = 1 }
+        function init() pace = FAST end function update(ctx) ctx.state.seen = { pace.speed, FAST.speed } end")],
+        ("speed = 1", "speed = 2"), json!([9, 9]), "`pace`";
+    a_list_that_is_copied_on_each_write_keeps_its_listeners: &[("bus.lua", "local all = {}
+        return { on = function(f) all = table.clone(all) table.insert(all, f) end, emit = function() local s = '' for _, f in all do s ..= f() end return s end }"),
+        ("main.lua", "local bus = require('./bus') bus.on(function() return 'a' end) --[[here]]
+        local function hud() return 'h' end function init() bus.on(hud) end function update(ctx) ctx.state.seen = bus.emit() end")],
+        ("--[[here]]", "bus.on(function() return 'b' end)"), json!("ahb"), "";
+    a_list_with_a_hole_takes_an_edit_beyond_it: &[("main.lua", "local price = { 10, 20, 30, 40 }
+        function init() price[2] = nil end function update(ctx) ctx.state.seen = `{price[1]} {price[2]} {price[3]} {price[4]}` end")],
+        ("30", "99"), json!("10 nil 99 40"), "";
+    a_list_with_a_hole_grows_at_its_end: &[("main.lua", "local t = { 'a', 'b', 'c' }
+        function init() t[1] = nil end function update(ctx) ctx.state.seen = `{t[1]} {t[2]} {t[3]} {t[4]}` end")],
+        ("'c'", "'c', 'd'"), json!("nil b c d"), "";
+    a_list_with_a_hole_loses_an_item_beyond_it: &[("main.lua", "local doors = { { key = 'red' }, { key = 'blue' }, { key = 'gold' } }
+        function init() doors[2] = nil end function update(ctx) ctx.state.seen = `{doors[1].key} {doors[2]} {doors[3]}` end")],
+        (", { key = 'gold' }", ""), json!("red nil nil"), "";
+    a_pools_count_follows_its_list: &[("main.lua", "local pool = { items = {}, n = 0 } for i = 1, 4 do pool.n += 1 pool.items[i] = { id = i } end
+        function init() for _ = 1, 2 do pool.items[pool.n] = nil pool.n -= 1 end end
+        function update(ctx) ctx.state.seen = { pool.n, #pool.items, pool.items[pool.n].id } end")], ("1, 4", "1, 6"), json!([4, 4, 6]), "";
+    a_queues_last_place_follows_its_list: &[("main.lua", "local q = { first = 1, last = 0 } local function push(item) q.last += 1 q[q.last] = item end
+        push('a') push('b') function init() q[1], q.first = nil, 2 push('x') end
+        function update(ctx) ctx.state.seen = table.concat(q, '', q.first, q.last) end")], ("push('b')", "push('b') push('c')"), json!("bxc"), "";
+    an_item_with_another_id_is_another: &[("main.lua", "local quests = { { id = 'rats', done = false }, { id = 'key', done = false } }
+        function init() quests[2].done = true end function update(ctx) ctx.state.seen = quests[2] end")],
+        ("'key'", "'dragon'"), json!({ "id": "dragon", "done": false }), "";
     a_run_sees_a_new_value_from_a_module: &[("main.lua", "local k = require('./k') function run(ctx) while true do ctx.state.seen = k ctx:waitTicks(1) end end"),
         ("k.lua", "return 1")], ("1", "2"), json!(2), "";
     a_top_level_may_rely_on_the_run: &[("game.lua", "return {}"),
@@ -245,6 +278,17 @@ fn on_load_is_called_only_when_a_load_is_not_exact() {
     assert_eq!(printed(Snapshot::from_bytes(&snapshot.to_portable_bytes(), &limits)), "load");
     files.insert("main.lua", format!("{script} -- edited"));
     assert_eq!(printed(Snapshot::from_bytes(&bytes, &limits)), "load");
+}
+
+#[test]
+fn a_load_names_a_prop_that_the_script_no_longer_declares() {
+    let spawner = "function init(ctx) ctx.world:spawn({ name = 'imp', script = 'imp.lua', props = { speed = 4 } }) end";
+    let files =
+        project(&[("main.lua", spawner), ("imp.lua", "return { props = { speed = 1 }, init = function() end }")]);
+    let snapshot = started(&files).snapshot().unwrap();
+    files.insert("imp.lua", "return { props = { pace = 1 }, init = function() end }");
+    let mut host = Host::builder().files(files).resume("scene.json", &snapshot).unwrap();
+    assert_says(host.drain_notes().concat(), &["`imp`", "declares no prop `speed`"]);
 }
 
 #[test]

@@ -242,3 +242,25 @@ fn another_seed_gives_other_random_numbers() {
     assert_eq!(same, again);
     assert_ne!(same, other);
 }
+
+#[test]
+fn a_prop_finds_the_entity_that_the_patched_scene_gives_its_name() {
+    let script = "return { props = { target = prop.entity(), all = prop.list({ of = 'entity' }) },
+        update = function(ctx) ctx.state.seen = { ctx.props.target.position.x, ctx.props.all[1].position.x } end }";
+    let files = |scene: &Json| MemoryFiles::new().with("scene.json", scene.to_string()).with("seeker.lua", script);
+    let mark = |x: f64| json!({ "name": "mark", "position": [x, 0, 0] });
+    for keeps_the_old in [false, true] {
+        let seeker =
+            json!({ "name": "seeker", "script": "seeker.lua", "props": { "target": "mark", "all": ["mark"] } });
+        let mut scene = json!({ "entities": [seeker, mark(1.0)] });
+        let mut host = Host::builder().files(files(&scene)).load("scene.json").unwrap();
+        run(&mut host, 2);
+        scene["entities"][0]["children"] = json!([mark(9.0)]);
+        entities(&mut scene).truncate(1 + usize::from(keeps_the_old));
+        let edited = Host::builder().files(files(&scene)).patch(true);
+        let mut host = edited.resume("scene.json", &host.snapshot().unwrap()).unwrap();
+        run(&mut host, 1);
+        assert_clean(&mut host);
+        assert_eq!(host.value("seeker.state.seen").unwrap(), json!([9, 9]));
+    }
+}

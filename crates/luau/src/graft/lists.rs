@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::object::Value;
 use super::pairing::{Pairing, align};
+use crate::Lua;
 
 /// How many items a queue is looked at for having lost from its front.
 const MOST_SERVED: usize = 64;
@@ -52,6 +53,23 @@ fn places(was: &[Value], present: &[Value]) -> Vec<Option<usize>> {
         next = place.map_or(next, |now| now + 1);
     }
     places
+}
+
+/// The edited fields of a table that hold the length of its list, or of a list in it, in both runs and in the heap.
+/// Each comes as the live table and the key, and the live list with its longest first length.
+pub(super) fn edited_lengths(lua: Lua, tables @ [old, _, live]: [Value; 3]) -> Vec<([Value; 2], (Value, usize))> {
+    let (_, named) = old.entries();
+    let under = |key: Value| tables.map(|table| table.get(lua, key));
+    let is_edited = |&(key, was): &(Value, Value)| was.as_number().is_some() && under(key)[1] != was;
+    let length_of = |key: Value| {
+        let mut lists = [tables].into_iter().chain(named.iter().map(|&(key, _)| under(key)));
+        lists.find_map(|[old, new, list]| {
+            let [before, after] = [old, new].map(|list| list.entries().0.len());
+            let lengths = [before, after, list.list_with_holes(lua, before).len()];
+            (list.is_definition() && lengths.map(Value::number) == under(key)).then_some((list, before.max(after)))
+        })
+    };
+    named.iter().copied().filter(is_edited).filter_map(|(key, _)| Some(([live, key], length_of(key)?))).collect()
 }
 
 /// `was` is `old`, with the live objects in place of their fresh copies.

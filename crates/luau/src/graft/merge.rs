@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Conflict;
 use super::declarations::Declaration;
 use super::lists;
 use super::object::{Upvalue, Value};
@@ -11,20 +12,33 @@ use super::pairing::Pairing;
 use crate::Lua;
 
 pub(super) struct Merge<'a> {
-    pub lua: Lua<'a>,
+    lua: Lua<'a>,
     pub pairing: Pairing,
-    pub live_by_old: FxHashMap<Value, Value>,
+    live_by_old: FxHashMap<Value, Value>,
     /// As [`Lua::graft`] takes it.
-    pub is_counter: &'a dyn Fn(&str) -> bool,
+    is_counter: &'a dyn Fn(&str) -> bool,
     /// What gives way to what, wherever it is referred to.
-    pub replacements: FxHashMap<Value, Value>,
+    replacements: FxHashMap<Value, Value>,
     /// They wait for the end, since a variable is met once for each function that uses it.
-    pub assignments: Vec<(Upvalue, Value)>,
-    /// The counters that both the edit and the run have moved.
-    pub contested: BTreeSet<String>,
+    assignments: Vec<(Upvalue, Value)>,
+    pub conflicts: BTreeSet<(Conflict, String)>,
+    /// The live tables that are spoken for: those that a top level made, and others that have taken an edit.
+    merged: FxHashSet<Value>,
+    /// By a live table and a key of it: the list whose length that holds.
+    lengths: FxHashMap<[Value; 2], (Value, usize)>,
 }
 
-impl Merge<'_> {
+impl<'a> Merge<'a> {
+    pub fn new(
+        lua: Lua<'a>,
+        pairing: Pairing,
+        live_by_old: FxHashMap<Value, Value>,
+        is_counter: &'a dyn Fn(&str) -> bool,
+    ) -> Self {
+        let (replacements, assignments, conflicts, merged, lengths) = Default::default();
+        Self { lua, pairing, live_by_old, is_counter, replacements, assignments, conflicts, merged, lengths }
+    }
+
     fn live(&self, old: Value) -> Value {
         self.live_by_old.get(&old).copied().unwrap_or(old)
     }
@@ -49,8 +63,10 @@ impl Merge<'_> {
         let linked: Vec<_> = linked.collect();
         for live in self.live_by_old.values() {
             live.set_origin(0);
+            self.merged.insert(*live);
         }
         for &[old, new, live] in &linked {
+            self.lengths.extend(lists::edited_lengths(self.lua, [old, new, live]));
             if self.has_same_code(old, new) {
                 self.replacements.insert(new, live);
                 live.set_origin(new.origin());
@@ -71,28 +87,43 @@ impl Merge<'_> {
         }
     }
 
-    /// Whether a variable or field is to take its new first value: that was edited, and no live table takes the edit.
-    fn is_overruled(&self, old: Value, new: Value, present: impl FnOnce() -> Value) -> bool {
-        !self.pairing.is_same(old, new)
-            || (self.pairing.is_own_table(old) && present() != self.live(old) && self.pairing.differs_within(old, new))
-    }
-
-    /// What such a one becomes. A counter in a file that was not edited is moved by as much as the edit moves it.
-    fn outcome(&mut self, name: Value, [old, new, present]: [Value; 3], is_unedited: bool) -> Value {
+    /// What a variable or field is to be given, if the edit changed its first value.
+    fn outcome(&mut self, name: Value, [old, new, present]: [Value; 3], is_unedited: bool) -> Option<Value> {
+        let has_moved = !present.is_like(self.live(old));
+        if self.pairing.is_same(old, new) {
+            if has_moved && self.pairing.is_own_table(old) && self.pairing.differs_within(old, new) {
+                self.merge_into_successor(name, [old, new, present]);
+            }
+            return None;
+        }
         if is_unedited
-            && present != old
+            && has_moved
             && let (Some(old), Some(new), Some(present)) = (old.as_number(), new.as_number(), present.as_number())
             && let Some(name) = name.as_text().filter(|name| (self.is_counter)(name))
         {
-            self.contested.insert(name);
-            return Value::fraction(present + (new - old));
+            self.conflicts.insert((Conflict::Counted, name));
+            return Some(Value::fraction(present + (new - old)));
         }
-        new
+        if has_moved && !present.is_like(self.live(self.pairing.as_old(new))) {
+            self.conflicts.insert((Conflict::Overruled, name.spelt_as_key()));
+        }
+        Some(new)
+    }
+
+    /// For an edit within a table that the run has put something else in place of. One that the run made takes the edit.
+    fn merge_into_successor(&mut self, name: Value, [old, new, present]: [Value; 3]) {
+        self.conflicts.insert((Conflict::Replaced, name.spelt_as_key()));
+        if present.is_definition()
+            && present.prototype().is_none()
+            && present.origin() == 0
+            && self.merged.insert(present)
+        {
+            self.merge_table(old, new, present);
+        }
     }
 
     pub fn merge_variable(&mut self, [old, new, live]: [Upvalue; 3], is_unedited: bool) {
-        if self.is_overruled(old.get(), new.get(), || live.get()) {
-            let value = self.outcome(new.name, [old, new, live].map(Upvalue::get), is_unedited);
+        if let Some(value) = self.outcome(new.name, [old, new, live].map(Upvalue::get), is_unedited) {
             self.assignments.push((live, value));
         } else if old.cell().is_none() && !new.get().is_definition() {
             // It may have been worked out from what the run had made by then, or be a buffer or a coroutine that has moved on.
@@ -136,10 +167,12 @@ impl Merge<'_> {
                     self.replacements.insert(value, present);
                 }
                 None => live.set(self.lua, key, value),
-                Some(was) if self.is_overruled(was, value, || present) => {
-                    live.set(self.lua, key, self.outcome(key, [was, value, present], is_unedited));
+                Some(_) if self.lengths.contains_key(&[live, key]) => {}
+                Some(was) => {
+                    if let Some(value) = self.outcome(key, [was, value, present], is_unedited) {
+                        live.set(self.lua, key, value);
+                    }
                 }
-                Some(_) => {}
             }
         }
         for (key, was) in removed {
@@ -157,7 +190,7 @@ impl Merge<'_> {
     }
 
     fn merge_list(&self, old: &[Value], new: &[Value], live: Value) {
-        let (present, _) = live.entries();
+        let present = live.list_with_holes(self.lua, old.len());
         let was: Vec<_> = old.iter().map(|&item| self.live(item)).collect();
         let merged = lists::merged(&self.pairing, [old, new], &was, &present);
         for at in 0..present.len().max(merged.len()) {
@@ -181,6 +214,9 @@ impl Merge<'_> {
     pub fn finish(&self, objects: &[Value]) {
         for &(variable, value) in &self.assignments {
             variable.set(value);
+        }
+        for (&[table, key], &(list, longest)) in &self.lengths {
+            table.set(self.lua, key, Value::number(list.list_with_holes(self.lua, longest).len()));
         }
         let replaced = |value: Value| self.replacements.get(&value).copied();
         for &object in objects {

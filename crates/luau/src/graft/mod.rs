@@ -24,10 +24,21 @@ pub(crate) use self::origins::TopLevel;
 use self::pairing::{Pairing, Referrers};
 use crate::{Code, Lua, Ref};
 
+/// What became of a variable or field that both the edit and the run have changed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Conflict {
+    /// It took the edited value, and the run's is lost.
+    Overruled,
+    /// The edit was within a table, and it keeps what the run has put in place of that.
+    Replaced,
+    /// It is a counter, and took both moves.
+    Counted,
+}
+
 /// What a graft had to decide.
 pub struct Grafted {
-    /// The counters that both the edit and the run have moved.
-    pub contested: BTreeSet<String>,
+    /// Each with the name of the variable or field.
+    pub conflicts: BTreeSet<(Conflict, String)>,
     /// The tables that were taken to be renamed, since their contents are the same: from what, and to what.
     pub renamed: Vec<[Declaration; 2]>,
 }
@@ -193,8 +204,7 @@ impl Lua<'_> {
 
         let declared = [&old, &new].map(|objects| watch.declared_among(objects));
         let pairing = Pairing::new([&declared[0], &declared[1]], roots, held, [&old_referrers, &new_referrers]);
-        let (replacements, assignments, contested) = Default::default();
-        let mut merge = Merge { lua: self, pairing, live_by_old, is_counter, replacements, assignments, contested };
+        let mut merge = Merge::new(self, pairing, live_by_old, is_counter);
         merge.merge_definitions();
         for ((old_user, old, live), new_user, new) in variables {
             if let Some(live) = live {
@@ -204,7 +214,7 @@ impl Lua<'_> {
         merge.finish(&objects);
         let [declared_before, _] = declared;
         *self.shared.orphans.borrow_mut() = merge.mark_orphans(declared_before);
-        Grafted { contested: merge.contested, renamed: merge.pairing.renamed }
+        Grafted { conflicts: merge.conflicts, renamed: merge.pairing.renamed }
     }
 
     /// Counts what a [`Ref`] reaches of code that is not current. Call it between scripts' calls.

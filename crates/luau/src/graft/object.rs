@@ -57,6 +57,13 @@ impl Value {
         Some(String::from_utf8_lossy(unsafe { Header::bytes(object) }).into())
     }
 
+    /// For a message.
+    pub fn spelt_as_key(self) -> String {
+        self.as_text()
+            .or_else(|| self.as_number().map(|number| format!("[{number}]")))
+            .unwrap_or_else(|| "[...]".into())
+    }
+
     /// Its type, and the words that one of that type uses.
     fn parts(self) -> (c_int, [u32; 3]) {
         let [low, high, extra] = self.0.words;
@@ -144,6 +151,13 @@ impl Value {
             }
         }
         (list, others)
+    }
+
+    /// Its list, with nil for each item within the first `length` that was taken out in place.
+    pub fn list_with_holes(self, lua: Lua, length: usize) -> Vec<Self> {
+        let item = |at: usize| self.get(lua, Self::number(at));
+        let last = (1..=length).rfind(|&at| item(at) != Self::NIL).unwrap_or(0);
+        (1..=last).map(item).chain((last + 1..).map(item).take_while(|&item| item != Self::NIL)).collect()
     }
 
     /// Nil if it is no table.

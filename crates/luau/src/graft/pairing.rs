@@ -47,6 +47,16 @@ fn fingerprint(value: Value, depth: u32) -> u64 {
     entries.map(part).fold(value.kind() as u64, u64::wrapping_add)
 }
 
+fn is_id(key: Value) -> bool {
+    key.as_text().is_some_and(|key| key.eq_ignore_ascii_case("id"))
+}
+
+/// Whether both are tables with a plain `id`, and those differ.
+fn have_other_ids(old: Value, new: Value) -> bool {
+    let id_of = |value: Value| value.entries().1.into_iter().find(|&(key, id)| is_id(key) && !id.is_definition());
+    id_of(old).zip(id_of(new)).is_some_and(|(old, new)| old.1 != new.1)
+}
+
 /// How much two tables, or two functions, have in common. A word or an `id` counts for more than a number.
 fn likeness(old: Value, new: Value) -> usize {
     let [old, new] = [old, new].map(|value| {
@@ -55,8 +65,7 @@ fn likeness(old: Value, new: Value) -> usize {
         parts
     });
     let shared = old.iter().take(32).filter(|entry| new.iter().take(32).any(|other| other == *entry));
-    let is_id = |key: &Value| key.as_text().is_some_and(|key| key.eq_ignore_ascii_case("id"));
-    shared.map(|(key, value)| if value.kind() == ffi::LUA_TSTRING || is_id(key) { 32 } else { 1 }).sum()
+    shared.map(|(key, value)| if value.kind() == ffi::LUA_TSTRING || is_id(*key) { 32 } else { 1 }).sum()
 }
 
 /// For each item of the new list, the place of the one in the old list that it is, or is an edit of.
@@ -103,7 +112,8 @@ pub(super) fn align(old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
         let all = old_left
             .iter()
             .flat_map(|&before| new_left.iter().map(move |&after| (likeness(old[before], new[after]), before, after)));
-        let mut alike: Vec<_> = all.filter(|&(likeness, ..)| likeness > 0).collect();
+        let mut alike: Vec<_> =
+            all.filter(|&(likeness, before, after)| likeness > 0 && !have_other_ids(old[before], new[after])).collect();
         alike.sort_by_key(|&(likeness, ..)| std::cmp::Reverse(likeness));
         for (_, before, after) in alike {
             pair(&mut places, before, after);
@@ -112,7 +122,7 @@ pub(super) fn align(old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
     // One that is taken out at the front and one that is added at the back are two things.
     for after in 0..new.len() {
         let before = after.checked_sub(1).map_or(Some(0), |last| Some(places[last]? + 1));
-        if let Some(before) = before.filter(|&before| before < old.len()) {
+        if let Some(before) = before.filter(|&before| before < old.len() && !have_other_ids(old[before], new[after])) {
             pair(&mut places, before, after);
         }
     }

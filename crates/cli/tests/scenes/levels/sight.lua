@@ -91,4 +91,16 @@ case("a sensor of any shape notices any shape", function()
 	end
 end)
 
+case("a long ray is exact on a small ball", function(world)
+	local radius = 0.005
+	static(suite.ball(radius), vec(0, 0, 0))
+	for _, share in { 0, 0.6, 0.99, 1.01, 2 } do
+		local hit = world:raycast(vec(share * radius, 100, 0), DOWN, 200)
+		equals(hit ~= nil, share < 1, `{share} of the radius aside`)
+		if hit then
+			near(hit.normal, vec(share, math.sqrt(1 - share * share), 0), 1e-4)
+		end
+	end
+end)
+
 return { test = suite.test }

@@ -1,4 +1,4 @@
-//! Rays. Parry's slip between triangles and are coarse on large rounded shapes, so it keeps only boxes and balls.
+//! Rays. Parry's slip between triangles and are coarse on large rounded shapes, so it keeps only boxes.
 
 use std::cell::Cell;
 
@@ -28,7 +28,7 @@ pub(crate) fn cast_ray(shape: &dyn Shape, pose: &Pose, ray: &Ray, reach: f32) ->
     let at = |distance| RayHit { distance, normal: None, triangle: 0 };
     match shape.as_typed_shape() {
         TypedShape::Cuboid(cuboid) => cuboid.cast_ray(pose, ray, reach, true).map(at),
-        TypedShape::Ball(ball) => ball.cast_ray(pose, ray, reach, true).map(at),
+        TypedShape::Ball(ball) => hit_ball(pose.translation, ball.radius.into(), ray, reach),
         _ => {
             let pose = widen(pose);
             let origin = pose.inverse_transform_point(ray.origin.as_dvec3());
@@ -37,6 +37,24 @@ pub(crate) fn cast_ray(shape: &dyn Shape, pose: &Pose, ray: &Ray, reach: f32) ->
             Some(RayHit { distance: distance as f32, normal: Some((pose.rotation * normal).as_vec3()), triangle })
         }
     }
+}
+
+/// By how near the ray passes, which stays exact however far away it starts.
+#[inline]
+fn hit_ball(center: Vector, radius: f64, ray: &Ray, reach: f32) -> Option<RayHit> {
+    let (offset, direction) = (ray.origin.as_dvec3() - center.as_dvec3(), ray.dir.as_dvec3().normalize());
+    if offset.length_squared() <= radius * radius {
+        return Some(RayHit { distance: 0.0, normal: None, triangle: 0 });
+    }
+    let along = -offset.dot(direction);
+    let distance = along - (radius * radius - (offset + direction * along).length_squared()).sqrt();
+    let normal = || ((offset + direction * distance) / radius).as_vec3();
+    // That of a miss is NaN.
+    (0.0..=reach.into()).contains(&distance).then(|| RayHit {
+        distance: distance as f32,
+        normal: Some(normal()),
+        triangle: 0,
+    })
 }
 
 #[inline(never)]

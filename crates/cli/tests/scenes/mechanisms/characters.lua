@@ -430,4 +430,27 @@ function cases.isLiftedOutOfATiledFloor(ctx)
 	expect.near(hero.position.y, 0.91, 0.005)
 end
 
+function cases.litterIsKickedAndThrowsNobody(ctx)
+	for _, radius in { 0.025, 0.03, 0.05, 0.06 } do
+		rig.floor(ctx)
+		local ball = rig.ball(ctx, vec(1, radius, 0), radius, { mass = 0.15 })
+		local hero, walk = person(ctx, ZERO)
+		walk(X * 4, 1, function()
+			rig.under(hero.character.velocity:length(), 4.1, `walking into a ball of {radius} m`)
+			rig.under(ball.body.velocity:length(), 8, "twice the speed of what kicks it")
+		end)
+		expect.near(hero.position, vec(4, 0.91, 0), 0.15)
+		ball:destroy()
+
+		local at = hero.position
+		local rolling = { mass = 0.15, velocity = X * -2, angularVelocity = vec(0, 0, 2 / radius) }
+		ball = rig.ball(ctx, vec(at.x + 1, radius, 0), radius, rolling)
+		walk(ZERO, 1.5, function()
+			rig.under(ball.body.velocity:length(), 2.01, `a ball of {radius} m that rolls against its foot`)
+		end)
+		expect.near(hero.position, at, 0.005)
+		rig.clear(ctx)
+	end
+end
+
 return rig.suite(cases)

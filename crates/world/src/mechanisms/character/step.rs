@@ -1,6 +1,6 @@
 //! One character's step: carried by what it stands on, then walking, and pushing what is in its way.
 
-use super::surroundings::{Bump, Surroundings};
+use super::surroundings::{Bump, Surroundings, is_litter};
 use super::walk::Walker;
 use super::{CharacterState, SKIN};
 use crate::core::Core;
@@ -19,7 +19,7 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
         record.colliders.iter().map(|&handle| &core.engine.colliders[handle]).find(|collider| !collider.is_sensor())?;
     let (shape, start) = (collider.shape(), core.engine.collider_pose(collider, Moment::Written));
     let (ride, walk) = (
-        state.ground.map_or(Vector::ZERO, |ground| ride_on(core, ground, id)),
+        state.ground.map_or(Vector::ZERO, |ground| ride_on(core, ground, state.footing, id)),
         (state.intent + conveyed(core, &state)) * dt,
     );
     let bounds = shape.compute_aabb(&start);
@@ -77,10 +77,13 @@ fn conveyed(core: &Core, state: &CharacterState) -> Vector {
 }
 
 /// How far the ground will carry the character in this step.
-fn ride_on(core: &Core, ground: EntityId, id: EntityId) -> Vector {
+fn ride_on(core: &Core, ground: EntityId, footing: Option<Hit>, id: EntityId) -> Vector {
     match core.state.bodies.get(ground).map(|body| (body.kind, body.driving)) {
         Some((BodyKind::Kinematic, true)) => carried_by_kinematic(core, ground, id),
-        Some((BodyKind::Dynamic, _)) => carried_by_dynamic(core, ground, core.written_pose(id).translation),
+        Some((BodyKind::Dynamic, _)) if !is_litter(core, ground, id) => {
+            let at = core.written_pose(id).translation;
+            carried_by_dynamic(core, ground, footing.map_or(at, |footing| at.with_y(footing.point.y)))
+        }
         _ => Vector::ZERO,
     }
 }

@@ -5,6 +5,7 @@ use rapier3d::parry::query::Ray;
 use rapier3d::prelude::{Collider, InteractionGroups};
 
 use super::SKIN;
+use crate::body::Body;
 use crate::core::Core;
 use crate::engine::collide::{self, Convex, DPose3, Gap, Region, Solid, Tolerance, nearest, widen};
 use crate::engine::{ColliderKey, Ledge, Moment, Surface, Traits};
@@ -41,6 +42,17 @@ struct Obstacle<'a> {
     travel: Vector,
     /// The character stood on it, and has since changed shape.
     has_borne: bool,
+    is_litter: bool,
+}
+
+/// Whether a body is loose, lighter than a character and smaller across, as a ball or a can is. It kicks that along.
+pub(super) fn is_litter(core: &Core, other: EntityId, character: EntityId) -> bool {
+    let [other, own] = [other, character].map(|id| &core.state.bodies[id]);
+    let extent_of = |body: &Body| core.engine.tracks.of(body.handle).extent;
+    other.kind == BodyKind::Dynamic
+        && other.joints == 0
+        && other.mass_props.mass < own.mass_props.mass
+        && extent_of(other).radius < extent_of(own).thickness
 }
 
 pub(super) struct Surroundings<'a> {
@@ -100,6 +112,7 @@ impl<'a> Surroundings<'a> {
                 surface: search.surface(&found),
                 travel: found.pose * before.inverse_transform_point(start.translation) - start.translation,
                 has_borne: grown_into == Some(found.key.owner),
+                is_litter: is_litter(core, found.key.owner, id),
             });
         });
         obstacles.sort_unstable_by_key(|obstacle| obstacle.found.key);
@@ -108,6 +121,14 @@ impl<'a> Surroundings<'a> {
 
     pub fn without(&self, owner: EntityId) -> Self {
         self.only(|obstacle| obstacle.found.key.owner != owner)
+    }
+
+    pub fn without_litter(&self) -> Self {
+        self.only(|obstacle| !obstacle.is_litter)
+    }
+
+    pub fn is_litter(&self, bump: &Bump) -> bool {
+        self.obstacles.iter().any(|obstacle| obstacle.is_litter && obstacle.found.key == bump.collider)
     }
 
     pub fn static_part(&self) -> Self {

@@ -40,6 +40,20 @@ impl Walker<'_> {
 
     /// What the shape would stand on if lowered by at most `depth`, unless that is too steep.
     pub fn footing(&self, pose: Pose, depth: f32) -> Option<Footing> {
+        let first = self.first_footing(pose, depth)?;
+        // Litter at its toes is not what it stands on.
+        let firm = self
+            .around
+            .is_litter(&first.ground)
+            .then(|| Walker { around: &self.around.without_litter(), ..*self }.first_footing(pose, depth));
+        Some(
+            firm.flatten()
+                .filter(|firm| firm.pose.translation.y > first.pose.translation.y - 2.0 * SKIN)
+                .unwrap_or(first),
+        )
+    }
+
+    fn first_footing(&self, pose: Pose, depth: f32) -> Option<Footing> {
         let ray_down = |from: Vector, length: f32| {
             self.around.ground_below(from, length).filter(|ground| self.is_walkable(ground.normal))
         };

@@ -86,8 +86,18 @@ pub(crate) struct Scratch {
     pub crowding: crowding::Crowding,
     /// Within a step: the velocities of the bodies that were driven in the one before, sorted.
     pub earlier_driven: Vec<(EntityId, Vector)>,
-    /// Within a step: the characters that kept their feet through it, sorted, each with the height of the highest point trodden.
-    pub walking: Vec<(EntityId, f32)>,
+    /// Within a step, in creation order.
+    pub treads: Vec<Tread>,
+}
+
+/// A character that kept its feet through a step.
+#[derive(Clone, Copy)]
+pub(crate) struct Tread {
+    pub character: EntityId,
+    /// The owner of the body that it stood on as that began.
+    pub ground: EntityId,
+    /// In the world, of the highest point that it stood on.
+    pub height: f32,
 }
 
 pub(crate) struct Core {

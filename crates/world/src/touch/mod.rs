@@ -4,6 +4,7 @@
 //! is polled after the step instead, which also means that listening never changes the simulation and
 //! that entities which do not listen cost nothing.
 
+mod footing;
 mod lookout;
 mod passage;
 mod probe;

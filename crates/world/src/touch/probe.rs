@@ -10,7 +10,7 @@ use crate::core::Core;
 use crate::engine::collide::gap_between;
 use crate::engine::{ColliderKey, FineContact, Moment, Surface, Traits};
 use crate::math::{Pose, Vector, from_glam, to_glam};
-use crate::query::Filter;
+use crate::query::{Candidate, Filter};
 use crate::{BodyKind, EntityId};
 
 /// Surfaces this near, in metres, touch even if nothing presses them together.
@@ -38,7 +38,7 @@ pub(super) enum Source {
     Fine,
     /// Nothing acts between the two.
     Unsolved,
-    /// The same, where a character walks. It is put on each step at once, which is no speed that it hits that with.
+    /// The same, where a character walks.
     Underfoot,
 }
 
@@ -250,20 +250,14 @@ impl Probe<'_> {
                 let gap = -depth - self.skin_between(key.owner, other.key.owner);
                 // The step that ends in a touch is cut short, so the one before shows the speed.
                 let earlier = (self.earlier_drive(other.key.owner) - self.earlier_drive(key.owner)).dot(normal);
-                let is_underfoot = self.walks_on(key.owner, contact.point.y, normal)
-                    || self.walks_on(other.key.owner, contact.point.y - depth * normal.y, -normal);
+                let (point, own) = (near.point.as_vec3(), Candidate { collider, key, pose });
+                let is_underfoot = self.walks_on(key.owner, &other, point, normal)
+                    || self.walks_on(other.key.owner, &own, point - normal * depth, -normal);
                 let impact_speed = if gap <= TOUCHING && !is_underfoot { contact.speed.max(earlier) } else { 0.0 };
                 let source = if is_underfoot { Source::Underfoot } else { Source::Unsolved };
                 found.push(Proximity { contact, gap, source, impact_speed });
             }
         });
-    }
-
-    /// Whether it is a character that kept its feet in this step, and a surface at this height and facing so was its ground.
-    fn walks_on(&self, id: EntityId, height: f32, normal: Vector) -> bool {
-        let walking = &self.core.scratch.walking;
-        let trodden = walking.binary_search_by_key(&id, |(id, _)| *id).map(|at| walking[at].1);
-        normal.y > 0.05 && trodden.is_ok_and(|trodden| height <= trodden + 2.0 * SKIN)
     }
 
     fn earlier_drive(&self, id: EntityId) -> Vector {

@@ -212,4 +212,31 @@ case("a kerb that is too high to climb is a blow", function()
 	equals(speeds(hero), "3.00")
 end)
 
+for _, collider in { { shape = "capsule", radius = 0.3, height = 1.8 }, box(0.6, 1.8, 0.6) } do
+	case(`the nose of the next stair is no blow to a {collider.shape}`, function()
+		floor()
+		for stair = 1, 10 do
+			suite.static(box(20, 0.15 * stair, 4), vec(11 + 0.3 * stair, 0.075 * stair, 0))
+		end
+		local hero, walk = kit.person(ZERO, { collider = collider })
+		walk(ZERO, 10)
+		table.clear(hero.state.hits)
+		near(walk(X * 2, 150), 1.51, 0.02, "it got to the top")
+		equals(speeds(hero), "")
+	end)
+end
+
+case("a low sweeper strikes a character's feet", function()
+	floor()
+	local hero, walk = kit.person(ZERO)
+	walk(ZERO, 10)
+	table.clear(hero.state.hits)
+	local sweeper = dynamic(box(0.3, 0.2, 4), vec(1, 0.1, 0), { kind = "kinematic" })
+	for _ = 1, 10 do
+		sweeper.position -= X * 0.1
+		walk(ZERO, 1)
+	end
+	holds(#hero.state.hits > 0 and hero.state.hits[1].other == sweeper, speeds(hero))
+end)
+
 return { test = suite.test }

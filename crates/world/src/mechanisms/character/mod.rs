@@ -14,7 +14,7 @@ use lunge_scene::{EntityDesc, Problem};
 
 use super::{HashFields, Mechanism, debug_by_id, file};
 use crate::body::SKIN;
-use crate::core::{Change, Core, Problems, State};
+use crate::core::{Change, Core, Problems, State, Tread};
 use crate::math::{self, Vector};
 use crate::query::SavedHit;
 use crate::readings::readings;
@@ -191,11 +191,12 @@ impl Mechanism for Characters {
     }
 
     fn place_bodies(&mut self, core: &mut Core) {
-        core.scratch.walking.clear();
+        core.scratch.treads.clear();
         for (&id, character) in &mut self.all {
             let footing = step::move_character(core, id, *character);
             if let Some((before, after)) = character.footing.zip(footing) {
-                core.scratch.walking.push((id, before.point.y.max(after.point.y)));
+                let height = before.point.y.max(after.point.y);
+                core.scratch.treads.push(Tread { character: id, ground: before.entity, height });
             }
             *character = CharacterState { ground: footing.map(|hit| hit.entity), footing, ..CharacterState::default() };
         }

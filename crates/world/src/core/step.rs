@@ -56,8 +56,8 @@ impl Core {
         }
     }
 
-    /// Takes the step again for the bodies that rapier's did not serve. `strained` holds some that are known to
-    /// need it. Returns the paths of fast bodies, if they are wanted.
+    /// Takes the step again for the bodies that rapier's did not serve. `strained` holds a body of each joint that it
+    /// left past a limit. Returns the paths of fast bodies, if they are wanted.
     pub fn retrace(&mut self, strained: &[RigidBodyHandle], wants_paths: impl FnOnce() -> bool) -> Vec<Path> {
         let _span = tracing::trace_span!("retrace").entered();
         let moving = self.review_moving_bodies();

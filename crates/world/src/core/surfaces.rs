@@ -1,6 +1,6 @@
 //! Before each step: looking after what lies on a conveyor, and slowing what rolls.
 
-use rapier3d::prelude::{Collider, RigidBodyHandle};
+use rapier3d::prelude::Collider;
 use smallvec::SmallVec;
 
 use super::Core;
@@ -29,12 +29,9 @@ struct Bearing {
 }
 
 impl Core {
-    /// Returns the bodies that are dragged at two velocities, as a tank is on its tracks. Rapier's friction would keep them
-    /// from turning, since a patch that slides still has all its grip against a twist.
-    pub fn work_surfaces(&mut self) -> Vec<RigidBodyHandle> {
-        let mut sheared = Vec::new();
+    pub fn work_surfaces(&mut self) {
         if self.engine.lively_surfaces == 0 {
-            return sheared;
+            return;
         }
         let active = self.engine.islands.active_bodies().map(|handle| owner_of(&self.engine.bodies[handle]));
         let mut awake: Vec<_> = active.filter(|&id| self.is_awake(id)).collect();
@@ -43,17 +40,22 @@ impl Core {
             let bearings = self.bearings_of(id);
             if let Some(conveyed) = bearings.iter().find(|bearing| bearing.drag != Vector::ZERO) {
                 self.wake(id);
-                let differs = |other: &Bearing| {
-                    other.normal.dot(conveyed.normal) > SIDE_BY_SIDE
-                        && other.drag.distance(conveyed.drag) > SHEAR * conveyed.drag.length()
-                };
-                sheared.extend(bearings.iter().any(differs).then_some(self.state.bodies[id].handle));
+                self.let_conveyors_twist(id, conveyed, &bearings);
             }
             for bearing in bearings.iter().filter(|bearing| bearing.resistance > 0.0) {
                 self.resist_rolling(id, bearing);
             }
         }
-        sheared
+    }
+
+    /// For a body that is dragged at two velocities, as a tank is on its tracks.
+    fn let_conveyors_twist(&mut self, id: EntityId, conveyed: &Bearing, all: &[Bearing]) {
+        let beside = || all.iter().filter(|other| other.normal.dot(conveyed.normal) > SIDE_BY_SIDE);
+        if beside().any(|other| other.drag.distance(conveyed.drag) > SHEAR * conveyed.drag.length()) {
+            for other in beside().map(|bearing| bearing.colliders[1].owner) {
+                self.pipeline.refined.note_pointwise([id, other].map(|id| self.state.bodies[id].handle));
+            }
+        }
     }
 
     fn bearings_of(&self, id: EntityId) -> SmallVec<[Bearing; 8]> {

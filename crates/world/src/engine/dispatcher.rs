@@ -28,6 +28,8 @@ struct Memory {
     normal: Vector,
     at: Vector,
     data: ContactData,
+    /// How many points shared its patch's friction.
+    sharers: f32,
 }
 
 type Memories = SmallVec<[Memory; 8]>;
@@ -61,6 +63,11 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
         let mut patches = Patches::new();
         find_patches(a, b, &b_in_a, reach, &mut patches);
 
+        let is_pointwise = self.refined.is_pointwise(manifolds);
+        if is_pointwise {
+            patches = patches.iter().flat_map(Patch::split).collect();
+        }
+
         let mut memories = Memories::new();
         take_memories(manifolds, is_flipped, &mut memories);
         grow_to(manifolds, patches.len());
@@ -68,7 +75,10 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
             fill(manifold, patch, &b_in_a, is_flipped);
         }
         for memory in &memories {
-            memory.pass_on(&mut manifolds[..patches.len()], is_flipped);
+            match is_pointwise {
+                true => memory.pass_to_point(&mut manifolds[..patches.len()], is_flipped),
+                false => memory.pass_on(&mut manifolds[..patches.len()], is_flipped),
+            }
         }
         Ok(())
     }
@@ -172,12 +182,13 @@ fn fill(manifold: &mut ContactManifold, patch: &Patch, b_in_a: &DPose3, is_flipp
 fn take_memories(manifolds: &mut [ContactManifold], is_flipped: bool, memories: &mut Memories) {
     for manifold in manifolds {
         let normal = if is_flipped { manifold.local_n2 } else { manifold.local_n1 };
-        let was_solved = !manifold.data.solver_contacts.is_empty();
+        let (was_solved, sharers) = (!manifold.data.solver_contacts.is_empty(), manifold.points.len() as f32);
         for point in manifold.points.drain(..).filter(|_| was_solved) {
             memories.push(Memory {
                 normal,
                 at: if is_flipped { point.local_p1 } else { point.local_p2 },
                 data: point.data,
+                sharers,
             });
         }
     }
@@ -187,23 +198,45 @@ impl Memory {
     /// Adds its load to the nearest new point, so that the whole load lasts however the points change.
     #[inline]
     fn pass_on(&self, manifolds: &mut [ContactManifold], is_flipped: bool) {
-        let agreement = |manifold: &ContactManifold| {
-            self.normal.dot(if is_flipped { manifold.local_n2 } else { manifold.local_n1 })
-        };
+        let agreement = |manifold: &ContactManifold| self.agreement(manifold, is_flipped);
         let likest = manifolds.iter_mut().max_by(|a, b| agreement(a).total_cmp(&agreement(b)));
         let Some(manifold) = likest.filter(|manifold| agreement(manifold) > SAME_CONTACT) else { return };
-        let distance = |point: &TrackedContact<_>| {
-            self.at.distance_squared(if is_flipped { point.local_p1 } else { point.local_p2 })
-        };
         // Friction belongs to the patch, and rapier averages it over the points.
         for point in &mut manifold.points {
             point.data.warmstart_tangent_world = self.data.warmstart_tangent_world;
             point.data.warmstart_twist_impulse = self.data.warmstart_twist_impulse;
         }
-        if let Some(nearest) = manifold.points.iter_mut().min_by(|a, b| distance(a).total_cmp(&distance(b))) {
-            nearest.data.impulse += self.data.impulse;
-            nearest.data.warmstart_impulse += self.data.warmstart_impulse;
+        if let Some(nearest) = self.nearest(manifold.points.iter_mut(), is_flipped) {
+            nearest.impulse += self.data.impulse;
+            nearest.warmstart_impulse += self.data.warmstart_impulse;
         }
+    }
+
+    /// The same for manifolds of one point each, which have their own friction.
+    fn pass_to_point(&self, manifolds: &mut [ContactManifold], is_flipped: bool) {
+        let alike = manifolds.iter_mut().filter(|manifold| self.agreement(manifold, is_flipped) > SAME_CONTACT);
+        if let Some(nearest) = self.nearest(alike.flat_map(|manifold| &mut manifold.points), is_flipped) {
+            nearest.impulse += self.data.impulse;
+            nearest.warmstart_impulse += self.data.warmstart_impulse;
+            nearest.warmstart_tangent_world += self.data.warmstart_tangent_world / self.sharers;
+        }
+    }
+
+    #[inline]
+    fn agreement(&self, manifold: &ContactManifold, is_flipped: bool) -> f32 {
+        self.normal.dot(if is_flipped { manifold.local_n2 } else { manifold.local_n1 })
+    }
+
+    #[inline]
+    fn nearest<'a>(
+        &self,
+        points: impl Iterator<Item = &'a mut TrackedContact<ContactData>>,
+        is_flipped: bool,
+    ) -> Option<&'a mut ContactData> {
+        let distance = |point: &TrackedContact<_>| {
+            self.at.distance_squared(if is_flipped { point.local_p1 } else { point.local_p2 })
+        };
+        points.min_by(|a, b| distance(a).total_cmp(&distance(b))).map(|point| &mut point.data)
     }
 }
 

@@ -1,41 +1,60 @@
-//! The contacts of bodies whose substeps have just been raised, or whose last step was taken again.
+//! The contacts that need more than the usual in one step: those of bodies whose substeps have just been raised, or whose
+//! last step was taken again, and those that conveyors twist.
 //!
 //! Rapier starts each substep from the impulse that a contact gave in the last, whatever their lengths. With six times the
 //! substeps that is six times the force, and a light part takes so long to correct it that its load is thrown into the air.
 
 use rapier3d::prelude::{ActiveHooks, ColliderHandle, ContactManifold, RigidBodyHandle};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
 use super::dispatcher::Dispatcher;
 use super::recycling::FIND_ANEW;
 
-/// For one step: the share of their last impulses that each body's contacts start from.
+/// For one step.
 #[derive(Default)]
-pub(crate) struct Refined(FxHashMap<RigidBodyHandle, f32>);
+pub(crate) struct Refined {
+    /// The share of their last impulses that each body's contacts start from.
+    shares: FxHashMap<RigidBodyHandle, f32>,
+    /// The pairs of bodies whose contacts are solved point by point, in both orders.
+    pointwise: FxHashSet<[RigidBodyHandle; 2]>,
+}
 
 impl Refined {
     /// Notes that a body goes from one number of substeps to another.
     pub fn note(&mut self, body: RigidBodyHandle, [from, to]: [usize; 2]) {
         if to > from {
-            *self.0.entry(body).or_insert(1.0) *= from as f32 / to as f32;
+            *self.shares.entry(body).or_insert(1.0) *= from as f32 / to as f32;
         }
     }
 
     /// Notes that rapier's last impulses on a body were never given.
     pub fn note_void(&mut self, body: RigidBodyHandle) {
-        self.0.insert(body, 0.0);
+        self.shares.insert(body, 0.0);
+    }
+
+    /// Gives each point between two bodies its own friction. A patch of rapier's that slides still has all its grip against a twist.
+    pub fn note_pointwise(&mut self, [first, second]: [RigidBodyHandle; 2]) {
+        self.pointwise.extend([[first, second], [second, first]]);
+    }
+
+    /// For the manifolds of one pair.
+    #[inline]
+    pub(super) fn is_pointwise(&self, manifolds: &[ContactManifold]) -> bool {
+        let bodies = |found: &ContactManifold| Some([found.data.rigid_body1?, found.data.rigid_body2?]);
+        !self.pointwise.is_empty()
+            && manifolds.first().and_then(bodies).is_some_and(|pair| self.pointwise.contains(&pair))
     }
 
     /// For the manifolds of one pair.
     #[inline]
     pub(super) fn rescale(&self, manifolds: &mut [ContactManifold]) {
-        if self.0.is_empty() {
+        if self.shares.is_empty() {
             return;
         }
         for manifold in manifolds {
             let bodies = [manifold.data.rigid_body1, manifold.data.rigid_body2].into_iter().flatten();
-            let share = bodies.filter_map(|body| self.0.get(&body).copied()).fold(1.0, f32::min);
+            let share = bodies.filter_map(|body| self.shares.get(&body).copied()).fold(1.0, f32::min);
             for point in &mut manifold.points {
                 point.data.warmstart_impulse *= share;
                 point.data.warmstart_tangent_world *= share;
@@ -48,10 +67,11 @@ impl Refined {
 impl Engine {
     /// Runs a step in which those contacts pass through the dispatcher, which is the only place where they can be written.
     pub(super) fn rescaling(&mut self, refined: Refined, step: impl FnOnce(&mut Self)) {
-        if refined.0.is_empty() {
+        if refined.shares.is_empty() && refined.pointwise.is_empty() {
             return step(self);
         }
-        let colliders = refined.0.keys().filter_map(|&body| self.bodies.get(body)).flat_map(|body| body.colliders());
+        let colliders =
+            refined.shares.keys().filter_map(|&body| self.bodies.get(body)).flat_map(|body| body.colliders());
         let mut kept: Vec<ColliderHandle> =
             colliders.copied().filter(|&collider| self.colliders[collider].active_hooks().is_empty()).collect();
         kept.sort_unstable_by_key(|collider| collider.into_raw_parts());

@@ -63,7 +63,7 @@ impl Simulation {
     pub fn step(&mut self) -> StepReport {
         let World { core, mechanisms, listeners, witness } = &mut self.world;
         core.weigh_pending();
-        let sheared = core.work_surfaces();
+        core.work_surfaces();
         core.state.steps += 1;
         core.engine.fine_contacts.clear();
 
@@ -74,7 +74,7 @@ impl Simulation {
 
         listeners.before_step(core);
         let halted = core.step_engine();
-        let strained = [mechanisms.joints.strained_bodies(core), sheared].concat();
+        let strained = mechanisms.joints.strained_bodies(core);
         let paths = core.retrace(&strained, || witness.is_some() || listeners.hear_triggers());
 
         mechanisms.after_step(core);

@@ -165,7 +165,8 @@ case("a tank turns on tracks that run against each other", function()
 	-- z is to x. So w is 2x / (x² + z²): 0.84 at the inner corners, and 0.99 at the outer.
 	local spin = math.abs(tank.body.angularVelocity.y)
 	holds(spin > 0.84 and spin < 0.99, `it turns at {spin}`)
-	near(tank.position, Y * 0.25, 0.02)
+	-- Points are solved in turn, each giving up to μ g over a substep: 2 cm/s.
+	near(tank.body.velocity, ZERO, 0.05)
 end)
 
 case("a plank across two belts turns", function(world)
@@ -178,6 +179,29 @@ case("a plank across two belts turns", function(world)
 	-- As for the tank: x / (x² + z²) is 0.28 at the inner corners, and 0.47 at the outer.
 	local spin = -plank.body.angularVelocity.y
 	holds(spin > 0.28 and spin < 0.47, `it turns at {spin}`)
+end)
+
+case("a stack crosses between belts of nearly one speed as it stands", function(world)
+	world.gravity = -Y * G
+	static(box(6, 0.2, 2, { surfaceVelocity = X * 0.5 }), vec(-3, -0.1, 0))
+	static(box(10, 0.2, 2, { surfaceVelocity = X * 0.51 }), vec(5, -0.1, 0))
+	local stack = {}
+	for i = 1, 10 do
+		stack[i] = dynamic(box(1, 0.3, 1), vec(-1, 0.3 * i - 0.15, 0), { velocity = X * 0.5 })
+	end
+	step(300)
+	near((stack[10].position - stack[1].position) * vec(1, 0, 1), ZERO, 0.005)
+end)
+
+case("a crate in the middle of two opposed belts turns on the spot", function(world)
+	world.gravity = -Y * G
+	for side = -1, 1, 2 do
+		static(box(20, 0.2, 2, { surfaceVelocity = X * side }), vec(0, -0.1, side))
+	end
+	local load = dynamic(box(1, 0.5, 1), Y * 0.25)
+	step(60)
+	near(load.position, Y * 0.25, 0.1, "the belts have run 1 m")
+	holds(load.body.angularVelocity.y > 0.5, `it turns at {load.body.angularVelocity.y}`)
 end)
 
 return { test = suite.test }

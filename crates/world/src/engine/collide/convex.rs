@@ -15,6 +15,8 @@ const RIM: [(f64, f64); 8] = {
 };
 /// A cap that tilts less than this, in radians, keeps the same corners from step to step.
 const LEVEL_CAP: f64 = 2e-3;
+/// In metres: half the least extent that anything has against a mesh.
+const THINNEST: f64 = 3e-4;
 
 #[derive(Clone, Copy)]
 pub(super) enum Core<'a> {
@@ -113,6 +115,13 @@ impl<'a> Convex<'a> {
         Self { rounding: self.rounding + skin, ..*self }
     }
 
+    /// With a skin if it is so thin that a resting contact would sink its middle through a triangle.
+    #[inline]
+    pub(super) fn thick_enough(&self) -> Option<Self> {
+        (self.thickness < THINNEST && !self.is_ball())
+            .then(|| Self { thickness: THINNEST, ..self.grown(THINNEST - self.thickness) })
+    }
+
     pub fn is_ball(&self) -> bool {
         matches!(self.core, Core::Point)
     }
@@ -193,7 +202,7 @@ impl<'a> Convex<'a> {
             Core::Point => DVec3::ZERO,
             Core::Segment(half) => self.axes.y_axis.abs() * half,
             Core::Box(half) => self.axes.abs() * half,
-            Core::Triangle([a, b, c], _) => return [a.min(b).min(c), a.max(b).max(c)],
+            Core::Triangle([a, b, c], _) => return [a.min(b).min(c) - self.rounding, a.max(b).max(c) + self.rounding],
             Core::Cylinder { half_height, radius } => {
                 let axis = self.axes.y_axis;
                 axis.abs() * half_height + (1.0 - axis * axis).max(DVec3::ZERO).map(f64::sqrt) * radius
@@ -232,6 +241,16 @@ impl<'a> Convex<'a> {
     /// Adds the corners of the face, edge or point that looks along a unit direction. Returns a face's normal.
     #[inline]
     pub(super) fn feature(&self, direction: DVec3, corners: &mut Polygon) -> DVec3 {
+        let normal = self.core_feature(direction, corners);
+        if self.rounding > 0.0 && !matches!(self.core, Core::Point | Core::Segment(_)) {
+            corners.iter_mut().for_each(|corner| *corner += direction * self.rounding);
+        }
+        normal
+    }
+
+    /// The same, with the rounding of a ball or capsule but no other skin.
+    #[inline]
+    fn core_feature(&self, direction: DVec3, corners: &mut Polygon) -> DVec3 {
         let place = |local: DVec3| self.origin + self.axes * local;
         match self.core {
             Core::Point => corners.push(self.origin + direction * self.rounding),

@@ -46,9 +46,11 @@ pub(crate) fn find_patches(a: &Solid, b: &Solid, b_in_a: &DPose3, reach: Reach, 
         found.sort_by(|a, b| a.gap().total_cmp(&b.gap()));
         found.truncate(MOST_PATCHES);
     }
+    // Of points above each other it is the lower that bears. Those of a concave shape are from many faces, and it lies on the lowest.
+    let steepness = if b.convex().is_some() { 0.01 } else { 8.0 };
     // A ball has one point for each normal. More would resist its turning.
     for patch in found.iter_mut().filter(|patch| patch.points.len() > 1) {
-        patch.reduce(if b.is_ball() { f64::INFINITY } else { (0.02 * b.core().1).clamp(1e-6, 2e-3) });
+        patch.reduce(if b.is_ball() { f64::INFINITY } else { (0.02 * b.core().1).clamp(1e-6, 2e-3) }, steepness);
     }
 }
 

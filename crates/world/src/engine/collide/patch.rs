@@ -71,6 +71,11 @@ impl Patch {
         patch
     }
 
+    /// A patch for each of its points.
+    pub fn split(&self) -> impl Iterator<Item = Self> {
+        self.points.iter().map(|&point| Self { normal: self.normal, points: smallvec![point] })
+    }
+
     pub fn move_by(&mut self, pose: &DPose3) {
         self.normal = pose.rotation * self.normal;
         self.points.iter_mut().for_each(|point| point.at = pose * point.at);
@@ -90,8 +95,8 @@ impl Patch {
     }
 
     /// Keeps the four points or fewer that span most of it, the deepest among them, and none nearer to
-    /// another than `spacing`.
-    pub(super) fn reduce(&mut self, spacing: f64) {
+    /// another than `spacing`. A point must lie `steepness` times further out than it lies higher.
+    pub(super) fn reduce(&mut self, spacing: f64, steepness: f64) {
         if self.points.len() < 2 {
             return;
         }
@@ -108,8 +113,7 @@ impl Patch {
         // Of points that are about as deep, the same corner is taken in every step.
         let (slant, origin) = (DVec3::new(0.83, 0.47, 0.29) * 2e-3, self.points[0].at);
         let (first, _) = best_by(&|point| (point.at - origin).dot(slant) - point.gap);
-        // Of points above each other, as a thin mesh has, it is the lower that bears it.
-        let rise = |point: &PatchPoint| 0.01 * (point.gap - first.gap);
+        let rise = |point: &PatchPoint| steepness * (point.gap - first.gap);
         let (second, length) = best_by(&|point| point.at.distance(first.at) - rise(point));
         let mut kept: SmallVec<_> = smallvec![first];
         if length > spacing {

@@ -298,7 +298,7 @@ pub(super) fn each_pair<'a>(
         if let Solid::Convex(convex) = a {
             return visit(std::slice::from_ref(convex), &other);
         }
-        let mut pieces = SmallVec::<[_; 16]>::new();
+        let (other, mut pieces) = (other.thick_enough().unwrap_or(other), SmallVec::<[_; 16]>::new());
         a.each_piece(&Region::around(other.bounds(), margin), |piece| pieces.push(piece));
         visit(&pieces, &other);
     });

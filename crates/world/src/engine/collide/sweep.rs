@@ -42,6 +42,8 @@ fn first_hit(a: Solid, b: Solid, path: impl Fn(f64) -> DPose3, tolerance: Tolera
     let mut first: Option<(f64, Gap)> = None;
     let everywhere = || b.bounds(&DPose3::IDENTITY);
     b.each_moving_piece(everywhere, |piece| {
+        let thickened = piece.thick_enough().filter(|_| a.convex().is_none());
+        let piece = thickened.as_ref().unwrap_or(piece);
         let (from, to) = (piece.at(&start), piece.at(&end));
         let region = Region::swept(from.bounds(), to.bounds(), margin);
         a.each_piece(&region, |fixed| {

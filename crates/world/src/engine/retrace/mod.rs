@@ -116,7 +116,7 @@ impl StepContext<'_> {
         (1.0 / self.settings.meta.tick_rate) as f32
     }
 
-    /// `strained` holds a body of each joint that rapier left past a limit, and those that conveyors twist.
+    /// `strained` holds a body of each joint that rapier left past a limit.
     pub fn retrace(&self, moving: &[RigidBodyHandle], strained: &[RigidBodyHandle], wants_paths: bool) -> Corrections {
         let (mut stepper, mut free, mut crowded) = (Stepper::new(self), Vec::new(), Vec::new());
         let (mut paths, mut rolls) = (Vec::<Path>::new(), Vec::new());

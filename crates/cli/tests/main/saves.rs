@@ -103,10 +103,20 @@ fn the_version_1_saves_still_open_and_pass_their_scenes_checks() {
         let line = format!("run v1.json --load {save} --json");
         let lunge = |line: &str| finish(&mut command(&repository().join("fixtures/saves"), line));
         assert_eq!(lunge(&format!("{line} --ticks 0")).json()["tick"], 100);
-        let result = lunge(&line).exits(0).json();
+        let result = lunge(&line).exits(0).omits("differ").json();
         assert_eq!(result["tick"], 240);
         assert_eq!(result["checks"]["passed"], 8);
     }
+}
+
+#[test]
+fn a_version_1_save_names_an_edit_that_it_cannot_take() {
+    let project = Project::empty();
+    for name in ["v1.json", "v1.lua", "v1.save"] {
+        project.write(name, fs::read(repository().join("fixtures/saves").join(name)).unwrap());
+    }
+    project.write("v1.json", project.read("v1.json").replace("#3d8bd4", "red"));
+    project.lunge("run v1.json --load v1.save --patch").exits(0).notes("`arm` has another color");
 }
 
 #[test]

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use lunge_luau::Lua;
-use lunge_scene::Node;
+use lunge_scene::{EntityDesc, Node, edited_keys, outline};
 use lunge_world::{WorldSnapshot, stored};
 
 use super::format::SavedRecord;
 use super::restore::refit_as_far_as_possible;
 use crate::checks::{SavedTally, Tally};
 use crate::runtime::behaviours::{Behaviour, Behaviours, Record};
+use crate::runtime::origins::Layout;
 use crate::runtime::{Runtime, State};
 use crate::schedule::inputs::InputValues;
 use crate::schedule::mail::{Mail, Message, SavedMessage};
@@ -18,6 +19,9 @@ use crate::schedule::timers::{Action, Timer};
 use crate::scripts::MOST_RUNAWAYS;
 use crate::value::{Graph, Item, SavedGraph, SavedItem};
 use crate::{EntityId, Error, ErrorCode, Result};
+
+/// Of the edits, in a warning.
+const MOST_NAMED: usize = 20;
 
 pub struct PlainState {
     pub fingerprint: u64,
@@ -134,6 +138,25 @@ pub fn restore(runtime: &mut Runtime, lua: Lua, world: &WorldSnapshot, saved: &P
     }
     lua.pop();
     Ok(())
+}
+
+/// Names the keys that the scene gives otherwise. Such a save does not keep the scene as it was written.
+pub fn warn_of_edits(runtime: &mut Runtime) {
+    let Layout { placed, ids, .. } = &*runtime.scene.scene;
+    let edits = placed.iter().zip(ids).filter_map(|(placed, &id)| {
+        let saved = runtime.world.description(id?)?;
+        // A script's path depends on where the project was, and the fingerprint has covered its name.
+        let [saved, now] = [saved, &*placed.desc].map(|desc| outline(&EntityDesc { script: None, ..desc.clone() }));
+        let keys = Some(edited_keys(&saved, &now)).filter(|keys| !keys.is_empty())?;
+        Some(format!("\n  `{}` has another {}", runtime.world.entity_path(id?), keys.join(", ")))
+    });
+    let lines: String = edits.take(MOST_NAMED).collect();
+    if !lines.is_empty() {
+        let fix = "save it again in the scene that it came from, and load that with --patch";
+        runtime
+            .outbox
+            .note(format!("these differ from the scene, and a save of format 1 takes no edits; {fix}:{lines}"));
+    }
 }
 
 fn restore_runaways(runtime: &mut Runtime, saved: &PlainState) {

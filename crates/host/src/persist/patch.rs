@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use lunge_luau::Lua;
-use lunge_scene::{Meta, Node, Place, Placed, Reference, Target};
+use lunge_scene::{Meta, Node, Place, Placed, Reference, Target, Value};
+use lunge_world::Simulation;
 
 use super::edits::{Edits, LayoutEdits};
 use super::rejoin;
@@ -50,11 +51,11 @@ fn find_props_again(runtime: &mut Runtime, lua: Lua, living: &BTreeSet<EntityId>
             continue;
         };
         let Record { given, props, .. } = &runtime.state.behaviours.all[id].record;
-        let fresh = runtime.fitted_props(script, id, given, &mut Vec::new());
-        let is_patched = |id: EntityId| living.contains(&id) != runtime.world.is_alive(id);
-        let follow = |(name, value): &(Arc<str>, Node)| {
-            let found = fresh.get(name).filter(|found| [value, found].iter().any(|node| names_any(node, &is_patched)));
-            (name.clone(), found.unwrap_or(value).clone())
+        let specs = runtime.scripts.declared_props(script).unwrap_or_default();
+        let follow = |(name, found): &(Arc<str>, Node)| {
+            let spec = specs.iter().find(|spec| spec.name == *name && spec.holds_entities());
+            let again = spec.map(|spec| found_again(&runtime.world, id, spec.value_in(given), found, living));
+            (name.clone(), again.unwrap_or_else(|| found.clone()))
         };
         let followed = props.entries().map(|entries| Node::object(entries.iter().map(follow)));
         if let Some(followed) = followed.filter(|followed| followed != props) {
@@ -65,9 +66,18 @@ fn find_props_again(runtime: &mut Runtime, lua: Lua, living: &BTreeSet<EntityId>
     }
 }
 
-/// Whether a prop is, or lists, an entity that passes a test.
-fn names_any(prop: &Node, test: &impl Fn(EntityId) -> bool) -> bool {
-    prop.as_entity().is_some_and(test) || prop.items().unwrap_or_default().iter().any(|item| names_any(item, test))
+/// For a name or a list of them, and what that had `found`.
+fn found_again(world: &Simulation, from: EntityId, given: &Node, found: &Node, living: &BTreeSet<EntityId>) -> Node {
+    if let Some((given, found)) = given.items().zip(found.items()) {
+        let items = given.iter().zip(found).map(|(given, found)| found_again(world, from, given, found, living));
+        return Value::List(items.collect()).into();
+    }
+    let reference =
+        given.as_text().map(|path| Reference { target: Target::Path(path.into()), place: Place::default() });
+    let fresh = reference.and_then(|reference| world.resolve_from(Some(from), &reference).ok());
+    let is_patched = |id: EntityId| living.contains(&id) != world.is_alive(id);
+    let fresh = fresh.filter(|&fresh| is_patched(fresh) || found.as_entity().is_some_and(is_patched));
+    fresh.map_or_else(|| found.clone(), |fresh| Value::Handle(0, fresh.raw()).into())
 }
 
 fn patch_settings(runtime: &mut Runtime, old: &Meta) -> Result<()> {

@@ -15,7 +15,7 @@ use crate::runtime::Runtime;
 use crate::runtime::rerun::Rerun;
 use crate::schedule::tasks::TaskName;
 use crate::scripts::Hook;
-use crate::{EntityId, Error, ErrorCode, Result};
+use crate::{EntityId, Error, ErrorCode, Problem, Result};
 
 const ANOTHER_SCENE: &str = "it was saved from another scene, or this one's entities have changed";
 
@@ -38,6 +38,7 @@ pub fn restore(runtime: &mut Runtime, lua: Lua, snapshot: &Snapshot) -> Result<(
             runtime.world.set_planned_ticks(planned);
             runtime.ended = None;
             runtime.outbox.restore(snapshot.tick(), &snapshot.cursor);
+            format1::warn_of_edits(runtime);
             call_on_load(runtime, lua, runtime.state.behaviours.all.ids());
             return Ok(());
         }
@@ -180,10 +181,7 @@ fn carry_edits_over(runtime: &mut Runtime, lua: Lua, files: &EditedFiles, edits:
 
 fn call_on_load(runtime: &mut Runtime, lua: Lua, ids: Vec<EntityId>) {
     for id in ids {
-        // A disabled entity would otherwise never hear of it.
-        if let Some(script) = runtime.running_script(id) {
-            runtime.call_in(lua, id, script, Hook::Load, |_| {});
-        }
+        runtime.call_even_if_disabled(lua, id, Hook::Load);
     }
 }
 
@@ -239,7 +237,8 @@ fn note_misfits(runtime: &mut Runtime, users: &[EntityId]) {
         let script = runtime.state.behaviours.script_of(id).filter(|_| runtime.world.is_alive(id))?;
         let mut problems = Vec::new();
         runtime.refit(runtime.scripts.files[script].code.as_ref()?, id, &mut problems);
-        Some(format!("`{}`: {}", runtime.world.entity_path(id), problems.first()?.message))
+        let Problem { path, message, .. } = problems.first()?;
+        Some(format!("`{}`, at {path}: {message}", runtime.world.entity_path(id)))
     };
     let misfits: Vec<_> = users.iter().filter_map(problem_of).collect();
     if let Some(first) = misfits.first() {

@@ -18,6 +18,13 @@ impl Runtime {
         }
     }
 
+    /// For a hook that a disabled entity would otherwise never hear.
+    pub fn call_even_if_disabled(&mut self, lua: Lua, id: EntityId, hook: Hook) {
+        if let Some(script) = self.running_script(id) {
+            self.call_in(lua, id, script, hook, |_| {});
+        }
+    }
+
     pub fn call_in(&mut self, lua: Lua, id: EntityId, script: usize, hook: Hook, arguments: impl FnOnce(&World)) {
         let Some(function) = self.scripts.hook(script, hook) else { return };
         let handler = lua.push_error_handler();

@@ -6,6 +6,7 @@ use lunge_world::Shifted;
 
 use super::Runtime;
 use super::behaviours::Status;
+use crate::scripts::props::with_found;
 use crate::{EntityId, Error, ErrorCode, Result};
 
 /// In budget units. A refused change may have written a whole mesh out, and this is enough to have the clock looked at.
@@ -88,8 +89,8 @@ impl Runtime {
         let behaviour = &self.state.behaviours.all[id];
         let Some(script) = behaviour.script else { return Ok(given.clone()) };
         let entries = given.entries().unwrap_or_default().iter().map(|(name, value)| {
-            let kept = behaviour.record.props.get(name).filter(|_| behaviour.record.given.get(name) == Some(value));
-            (name.clone(), kept.unwrap_or(value).clone())
+            let earlier = behaviour.record.given.get(name).zip(behaviour.record.props.get(name));
+            (name.clone(), earlier.map_or_else(|| value.clone(), |(before, found)| with_found(value, before, found)))
         });
         let mut problems = Vec::new();
         let props = self.fitted_props(script, id, &Node::object(entries), &mut problems);

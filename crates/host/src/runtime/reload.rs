@@ -56,7 +56,9 @@ impl Runtime {
         let Some(DeclaredProps { specs, .. }) = code.props.as_deref() else { return record.given.clone() };
         let found = |name: &str| {
             record.props.get(name).filter(|value| {
-                value.as_entity().is_some() && specs.iter().any(|spec| &*spec.name == name && spec.kind == "entity")
+                let is_found =
+                    value.items().unwrap_or(std::slice::from_ref(value)).iter().all(|item| item.as_entity().is_some());
+                is_found && specs.iter().any(|spec| &*spec.name == name && spec.holds_entities())
             })
         };
         let given = record
@@ -74,7 +76,7 @@ impl Runtime {
         lua.release_any(behaviour.props.take());
         behaviour.record.props = props;
         let was = self.revive(id);
-        self.call_hook(lua, id, Hook::Reload, |_| {});
+        self.call_even_if_disabled(lua, id, Hook::Reload);
         self.renew_tasks(lua, rerun, id, was)
     }
 

@@ -172,10 +172,18 @@ impl Runtime {
             let names = shown.join(", ") + &rest.unwrap_or_default();
             self.outbox.note(match same[0].0 {
                 Conflict::Overruled => format!("both the edit and the run have changed {names}, and the edit wins"),
-                Conflict::Replaced => format!(
-                    "the edit changes the first table of {names}, which the run has replaced; the run's value stays \
-                     and, if it is a table that the run made, takes the edited keys"
+                Conflict::Followed => {
+                    format!("the run has put a new table in {names}, which takes the edit to the one that it replaced")
+                }
+                Conflict::Kept => {
+                    format!("the run's value of {names} stays, since the edit is to a table that the run has replaced")
+                }
+                Conflict::Length => format!(
+                    "both the edit and the run have changed a list whose length {names} seems to be; check that they agree"
                 ),
+                Conflict::Dropped => {
+                    format!("a list no longer has the item with the id {names}, so what the run changed in that is lost")
+                }
                 Conflict::Counted => format!(
                     "both the edit and the run have moved a module's counter {names}, so it takes both moves; \
                      a number that a top level now gets from it may have been given out before"

@@ -112,7 +112,7 @@ pub fn fit(
     }
     let mut fitted = Vec::with_capacity(specs.len());
     for spec in specs {
-        let value = given.get(&spec.name).filter(|value| !value.is_null()).unwrap_or(&spec.default);
+        let value = spec.value_in(given);
         if value.is_null() && !spec.optional {
             note(&|| {
                 place.problem(format!("the script needs the prop `{}` ({}); add it to `props`", spec.name, spec.kind))
@@ -127,7 +127,31 @@ pub fn fit(
     Node::object(fitted)
 }
 
+/// `given`, with each name in it that `before` had too given as what it `found` then, which may since have gone.
+pub fn with_found(given: &Node, before: &Node, found: &Node) -> Node {
+    match (given.items(), before.items().zip(found.items())) {
+        (Some(items), Some((before, found))) => {
+            let mut left: Vec<_> = before.iter().zip(found).collect();
+            let mut take = |item: &Node| Some(left.remove(left.iter().position(|(before, _)| *before == item)?));
+            let items = items.iter().map(|item| take(item).map_or(item, |(_, found)| found).clone());
+            Node { value: Value::List(items.collect()), origin: given.origin.clone() }
+        }
+        _ if given == before => found.clone(),
+        _ => given.clone(),
+    }
+}
+
 impl PropSpec {
+    /// Whether it is an entity, or a list of them.
+    pub fn holds_entities(&self) -> bool {
+        self.kind == "entity" || self.item.as_ref().is_some_and(|item| item.holds_entities())
+    }
+
+    /// What an entity has given it, or else its default.
+    pub fn value_in<'a>(&'a self, given: &'a Node) -> &'a Node {
+        given.get(&self.name).filter(|value| !value.is_null()).unwrap_or(&self.default)
+    }
+
     fn convert(&self, node: &Node, place: Place, entity: EntityId, world: &Simulation) -> Result<Node, Problem> {
         let wrong = |wanted: &str| place.problem(format!("expected {wanted}, got {}", node.describe()));
         let out_of_range = |message: String| place.problem(message).with_code(ErrorCode::Range);

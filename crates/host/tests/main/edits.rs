@@ -209,12 +209,32 @@ cases!(takes_the_edit {
     a_counter_of_ids_is_not_wound_back: &[("ids.lua", "local last = 0 return function() last += 1 return last end"),
         ("main.lua", "local id = require('./ids') local A = id() function update(ctx) ctx.state.seen = id() end")],
         ("A = id()", "A, B = id(), id()"), json!(10), "counter `last`";
-    an_edited_first_table_wins_over_one_put_in_its_place: &[("main.lua", "local gun = { damage = 1 }
-        function init() gun = { damage = 2 } end function update(ctx) ctx.state.seen = gun.damage end")], ("= 1", "= 9"), json!(9), "";
+    another_thing_in_a_first_tables_place_keeps_its_own_values: &[("main.lua", "local gun = { damage = 1, range = 5 }
+        function init() gun = { damage = 2, range = 5 } end function update(ctx) ctx.state.seen = gun end")],
+        ("= 1, range = 5", "= 9, range = 6"), json!({ "damage": 2, "range": 6 }), "the run's value of `damage` stays";
+    a_frozen_table_in_a_first_tables_place_is_left_alone: &[("main.lua", "local tuning = { speed = 1 }
+        function init() tuning = table.freeze({ speed = 1 }) end function update(ctx) ctx.state.seen = tuning.speed end")],
+        ("tuning = { speed = 1 }", "tuning = { speed = 2 }"), json!(1), "the run's value of `tuning` stays";
+    a_long_chain_that_the_run_has_copied_takes_an_edit_at_its_end: &[("main.lua", "local function chain() local link = { tip = 1 }
+        for _ = 1, 20000 do link = { next = link } end return link end local head = chain() function init() head = chain() end
+        function update(ctx) local link = head while link.next do link = link.next end ctx.state.seen = link.tip end")],
+        ("tip = 1", "tip = 2"), json!(2), "";
+    a_copy_in_an_items_place_takes_the_edit: &[("main.lua", "local party = { { id = 'ann', hp = 9, speed = 1 }, { id = 'bob' } }
+        function init() party[1] = table.clone(party[1]) party[1].hp = 5 end function update(ctx) ctx.state.seen = party[1] end")],
+        ("speed = 1", "speed = 2"), json!({ "id": "ann", "hp": 5, "speed": 2 }), "a new table in `[1]`";
+    a_new_key_that_the_run_had_made_too_is_named: &[("main.lua", "local hero = { hp = 10 }
+        function init() hero.xp = 500 end function update(ctx) ctx.state.seen = hero.xp end")], ("hp = 10", "hp = 10, xp = 0"), json!(0), "`xp`";
+    an_item_that_both_changed_is_named: &[("main.lua", "local hp = { 10, 20, 30 }
+        function init() hp[2] = 3 end function update(ctx) ctx.state.seen = hp end")], ("20", "25"), json!([10, 25, 30]), "`[2]`";
+    an_edit_does_not_bring_back_what_the_run_took: &[("main.lua", "local coins = { vec(1, 0, 0), vec(2, 0, 0), vec(3, 0, 0) }
+        function init() coins[2] = nil end function update(ctx) ctx.state.seen = coins[2] == nil end")], ("vec(2,", "vec(2.5,"), json!(true), "";
+    a_drained_queue_that_the_edit_adds_to_is_named: &[("main.lua", "local q = { 'a', first = 1, last = 1 }
+        function init() q[1], q.first = nil, 2 end function update(ctx) ctx.state.seen = q.last end")],
+        ("'a', first = 1, last = 1", "'a', 'b', first = 1, last = 2"), json!(2), "length `last`";
     a_table_that_the_run_put_in_the_place_of_another_is_kept: &[("main.lua", "local function level(n) return { n = n, loot = { gold = 0 } } end
         local game = { level = level(1) }
         function init() game.level = level(7) game.level.loot.gold = 12 end function update(ctx) ctx.state.seen = game.level end")],
-        ("gold = 0", "gold = 0, gems = 3"), json!({ "n": 7, "loot": { "gold": 12, "gems": 3 } }), "`level`, `loot`, which the run has replaced";
+        ("gold = 0", "gold = 0, gems = 3"), json!({ "n": 7, "loot": { "gold": 12, "gems": 3 } }), "a new table in `level`";
     what_the_run_filtered_out_of_a_list_stays_out: &[("main.lua", "local foes = { { name = 'rat', hp = 5 }, { name = 'orc', hp = 9 } }
         function init() foes = { foes[2] } end function update(ctx) ctx.state.seen = foes end")],
         ("hp = 5", "hp = 6"), json!([{ "name": "orc", "hp": 9 }]), "`foes`";
@@ -237,13 +257,13 @@ cases!(takes_the_edit {
         (", { key = 'gold' }", ""), json!("red nil nil"), "";
     a_pools_count_follows_its_list: &[("main.lua", "local pool = { items = {}, n = 0 } for i = 1, 4 do pool.n += 1 pool.items[i] = { id = i } end
         function init() for _ = 1, 2 do pool.items[pool.n] = nil pool.n -= 1 end end
-        function update(ctx) ctx.state.seen = { pool.n, #pool.items, pool.items[pool.n].id } end")], ("1, 4", "1, 6"), json!([4, 4, 6]), "";
+        function update(ctx) ctx.state.seen = { pool.n, #pool.items, pool.items[pool.n].id } end")], ("1, 4", "1, 6"), json!([4, 4, 6]), "length `n`";
     a_queues_last_place_follows_its_list: &[("main.lua", "local q = { first = 1, last = 0 } local function push(item) q.last += 1 q[q.last] = item end
         push('a') push('b') function init() q[1], q.first = nil, 2 push('x') end
         function update(ctx) ctx.state.seen = table.concat(q, '', q.first, q.last) end")], ("push('b')", "push('b') push('c')"), json!("bxc"), "";
     an_item_with_another_id_is_another: &[("main.lua", "local quests = { { id = 'rats', done = false }, { id = 'key', done = false } }
         function init() quests[2].done = true end function update(ctx) ctx.state.seen = quests[2] end")],
-        ("'key'", "'dragon'"), json!({ "id": "dragon", "done": false }), "";
+        ("'key'", "'dragon'"), json!({ "id": "dragon", "done": false }), "the id `key`";
     a_run_sees_a_new_value_from_a_module: &[("main.lua", "local k = require('./k') function run(ctx) while true do ctx.state.seen = k ctx:waitTicks(1) end end"),
         ("k.lua", "return 1")], ("1", "2"), json!(2), "";
     a_top_level_may_rely_on_the_run: &[("game.lua", "return {}"),
@@ -289,6 +309,20 @@ fn a_load_names_a_prop_that_the_script_no_longer_declares() {
     files.insert("imp.lua", "return { props = { pace = 1 }, init = function() end }");
     let mut host = Host::builder().files(files).resume("scene.json", &snapshot).unwrap();
     assert_says(host.drain_notes().concat(), &["`imp`", "declares no prop `speed`"]);
+}
+
+#[test]
+fn a_reload_reaches_a_disabled_entity_and_keeps_the_entities_that_props_found() {
+    let script = "return { props = { all = prop.list({ of = 'entity' }) },
+        init = function(ctx) ctx.props.all[1]:destroy() ctx.entity.enabled = false end,
+        onReload = function(ctx) ctx.state.seen = { ctx.props.all[1].alive, ctx.props.all[2].name } end }";
+    let subject = json!({ "name": "subject", "script": "main.lua", "props": { "all": ["a", "b"] } });
+    let files = project(&[("main.lua", script)]);
+    files.insert("scene.json", json!({ "entities": [{ "name": "a" }, { "name": "b" }, subject] }).to_string());
+    let mut host = started(&files);
+    files.insert("main.lua", format!("{script} -- edited"));
+    host.reload("main.lua").unwrap();
+    assert_eq!(host.value("subject.state.seen").unwrap(), json!([false, "b"]));
 }
 
 #[test]

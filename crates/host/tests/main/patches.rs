@@ -264,3 +264,23 @@ fn a_prop_finds_the_entity_that_the_patched_scene_gives_its_name() {
         assert_eq!(host.value("seeker.state.seen").unwrap(), json!([9, 9]));
     }
 }
+
+#[test]
+fn a_list_of_entities_is_patched_item_by_item() {
+    let script = "return { props = { all = prop.list({ of = 'entity' }) }, init = function(ctx) ctx.props.all[1]:destroy() end,
+        update = function(ctx) ctx.state.seen = {} for i, each in ctx.props.all do ctx.state.seen[i] = each.alive and each.position.x end end }";
+    let files = |scene: &Json| MemoryFiles::new().with("scene.json", scene.to_string()).with("wave.lua", script);
+    let mark = |name: &str, x: f64| json!({ "name": name, "position": [x, 0, 0] });
+    let wave = json!({ "name": "wave", "script": "wave.lua", "props": { "all": ["a", "b"] } });
+    let mut scene = json!({ "entities": [wave, mark("a", 1.0), mark("b", 2.0)] });
+    let mut host = Host::builder().files(files(&scene)).load("scene.json").unwrap();
+    run(&mut host, 2);
+    entities(&mut scene).pop();
+    scene["entities"][0]["children"] = json!([mark("b", 8.0), mark("c", 9.0)]);
+    scene["entities"][0]["props"]["all"] = json!(["a", "b", "c"]);
+    let edited = Host::builder().files(files(&scene)).patch(true);
+    let mut host = edited.resume("scene.json", &host.snapshot().unwrap()).unwrap();
+    run(&mut host, 1);
+    assert_clean(&mut host);
+    assert_eq!(host.value("wave.state.seen").unwrap(), json!([false, 8, 9]));
+}

@@ -55,32 +55,57 @@ fn places(was: &[Value], present: &[Value]) -> Vec<Option<usize>> {
     places
 }
 
-/// The edited fields of a table that hold the length of its list, or of a list in it, in both runs and in the heap.
-/// Each comes as the live table and the key, and the live list with its longest first length.
-pub(super) fn edited_lengths(lua: Lua, tables @ [old, _, live]: [Value; 3]) -> Vec<([Value; 2], (Value, usize))> {
+/// A field that holds the length of a list in both runs of a top level.
+pub(super) struct Length {
+    pub key: Value,
+    /// The live one, and the longer of its first lengths.
+    pub list: Value,
+    pub longest: usize,
+    /// It does in the heap too.
+    pub is_true: bool,
+}
+
+/// Those in a table, for its own list or one in it, where the edit and the run have both changed that length.
+pub(super) fn contested_lengths(lua: Lua, tables @ [old, ..]: [Value; 3]) -> Vec<Length> {
     let (_, named) = old.entries();
     let under = |key: Value| tables.map(|table| table.get(lua, key));
     let is_edited = |&(key, was): &(Value, Value)| was.as_number().is_some() && under(key)[1] != was;
-    let length_of = |key: Value| {
+    let length_under = |(key, _): (Value, Value)| {
         let mut lists = [tables].into_iter().chain(named.iter().map(|&(key, _)| under(key)));
         lists.find_map(|[old, new, list]| {
-            let [before, after] = [old, new].map(|list| list.entries().0.len());
-            let lengths = [before, after, list.list_with_holes(lua, before).len()];
-            (list.is_definition() && lengths.map(Value::number) == under(key)).then_some((list, before.max(after)))
+            let ([before, after], counts) = ([old, new].map(|list| list.entries().0.len()), under(key));
+            let now = list.list_with_holes(lua, before);
+            let is_contested = list.is_definition() && (now.len() != before || now.contains(&Value::NIL));
+            let is_true = counts[2] == Value::number(now.len());
+            (is_contested && counts[..2] == [before, after].map(Value::number)).then_some(Length {
+                key,
+                list,
+                longest: before.max(after),
+                is_true,
+            })
         })
     };
-    named.iter().copied().filter(is_edited).filter_map(|(key, _)| Some(([live, key], length_of(key)?))).collect()
+    named.iter().copied().filter(is_edited).filter_map(length_under).collect()
+}
+
+/// In a merged list.
+#[derive(Clone, Copy)]
+pub(super) enum Item {
+    /// Only the edit or the run has it.
+    Plain(Value),
+    /// As it was, as it is edited, and as the run has it.
+    Carried([Value; 3]),
 }
 
 /// `was` is `old`, with the live objects in place of their fresh copies.
-pub(super) fn merged(pairing: &Pairing, [old, new]: [&[Value]; 2], was: &[Value], present: &[Value]) -> Vec<Value> {
+pub(super) fn merged(pairing: &Pairing, [old, new]: [&[Value]; 2], was: &[Value], present: &[Value]) -> Vec<Item> {
     if present == was {
-        return new.to_vec();
+        return new.iter().copied().map(Item::Plain).collect();
     }
     let places = places(was, present);
     if old.len() == new.len() && are_figures(old) && places.iter().copied().eq((0..old.len()).map(Some)) {
-        let edited = |at: usize| new.get(at).filter(|&&item| !pairing.is_same(old[at], item));
-        return present.iter().enumerate().map(|(at, item)| *edited(at).unwrap_or(item)).collect();
+        let item = |(at, &now)| new.get(at).map_or(Item::Plain(now), |&new| Item::Carried([old[at], new, now]));
+        return present.iter().enumerate().map(item).collect();
     }
     let (mut sources, mut kept) =
         (align(old, &new.iter().map(|&item| pairing.as_old(item)).collect::<Vec<_>>()), FxHashSet::default());
@@ -96,21 +121,22 @@ pub(super) fn merged(pairing: &Pairing, [old, new]: [&[Value]; 2], was: &[Value]
     let mut homes = homes.into_iter();
     let kept_until = sources.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
     // For each present item, what it becomes and what is put after it; and first, what goes before them all.
-    let mut slots: Vec<_> = [Vec::new()].into_iter().chain(present.iter().map(|&item| vec![item])).collect();
+    let mut slots: Vec<_> =
+        [Vec::new()].into_iter().chain(present.iter().map(|&item| vec![Item::Plain(item)])).collect();
     let mut after = 0;
     for (&item, source) in new[..kept_until].iter().zip(&sources) {
         match source.map(|before| (before, places[before])) {
-            None => slots[after].push(item),
+            None => slots[after].push(Item::Plain(item)),
             Some((_, None)) => {}
             Some((before, Some(now))) => {
                 after = homes.next().unwrap_or(now) + 1;
                 kept.insert(now);
-                slots[after][0] = if pairing.is_same(old[before], item) { present[now] } else { item };
+                slots[after][0] = Item::Carried([old[before], item, present[now]]);
             }
         }
     }
     for now in places.into_iter().flatten().filter(|now| !kept.contains(now)) {
         slots[now + 1].remove(0);
     }
-    slots.into_iter().flatten().chain(new[kept_until..].iter().copied()).collect()
+    slots.into_iter().flatten().chain(new[kept_until..].iter().copied().map(Item::Plain)).collect()
 }

@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Conflict;
 use super::declarations::Declaration;
-use super::lists;
+use super::lists::{self, Item, Length};
 use super::object::{Upvalue, Value};
-use super::pairing::Pairing;
+use super::pairing::{self, Pairing};
 use crate::Lua;
 
 pub(super) struct Merge<'a> {
@@ -22,10 +22,14 @@ pub(super) struct Merge<'a> {
     /// They wait for the end, since a variable is met once for each function that uses it.
     assignments: Vec<(Upvalue, Value)>,
     pub conflicts: BTreeSet<(Conflict, String)>,
-    /// The live tables that are spoken for: those that a top level made, and others that have taken an edit.
-    merged: FxHashSet<Value>,
+    /// The old object that each live one stands for: because a top level made it, or as its successor.
+    merged: FxHashMap<Value, Value>,
     /// By a live table and a key of it: the list whose length that holds.
     lengths: FxHashMap<[Value; 2], (Value, usize)>,
+    /// First tables, old and new, each with one that the run made and put in its place. That may be another thing altogether,
+    /// so in it an edit overrules nothing.
+    successors: Vec<[Value; 3]>,
+    is_in_successors: bool,
 }
 
 impl<'a> Merge<'a> {
@@ -35,8 +39,20 @@ impl<'a> Merge<'a> {
         live_by_old: FxHashMap<Value, Value>,
         is_counter: &'a dyn Fn(&str) -> bool,
     ) -> Self {
-        let (replacements, assignments, conflicts, merged, lengths) = Default::default();
-        Self { lua, pairing, live_by_old, is_counter, replacements, assignments, conflicts, merged, lengths }
+        let (replacements, assignments, conflicts, merged, lengths, successors, is_in_successors) = Default::default();
+        Self {
+            lua,
+            pairing,
+            live_by_old,
+            is_counter,
+            replacements,
+            assignments,
+            conflicts,
+            merged,
+            lengths,
+            successors,
+            is_in_successors,
+        }
     }
 
     fn live(&self, old: Value) -> Value {
@@ -61,12 +77,15 @@ impl<'a> Merge<'a> {
     pub fn merge_definitions(&mut self) {
         let linked = self.pairing.pairs.iter().filter_map(|&[old, new]| Some([old, new, *self.live_by_old.get(&old)?]));
         let linked: Vec<_> = linked.collect();
-        for live in self.live_by_old.values() {
+        for (&old, &live) in &self.live_by_old {
             live.set_origin(0);
-            self.merged.insert(*live);
+            self.merged.insert(live, old);
         }
         for &[old, new, live] in &linked {
-            self.lengths.extend(lists::edited_lengths(self.lua, [old, new, live]));
+            for Length { key, list, longest, is_true } in lists::contested_lengths(self.lua, [old, new, live]) {
+                self.note(Conflict::Length, key);
+                self.lengths.extend(is_true.then_some(([live, key], (list, longest))));
+            }
             if self.has_same_code(old, new) {
                 self.replacements.insert(new, live);
                 live.set_origin(new.origin());
@@ -87,38 +106,59 @@ impl<'a> Merge<'a> {
         }
     }
 
-    /// What a variable or field is to be given, if the edit changed its first value.
+    fn note(&mut self, conflict: Conflict, name: Value) {
+        self.conflicts.insert((conflict, name.spelt_as_key()));
+    }
+
+    /// What a variable or field is to be given, if the edit changed its first value. That is nil if it had none.
     fn outcome(&mut self, name: Value, [old, new, present]: [Value; 3], is_unedited: bool) -> Option<Value> {
         let has_moved = !present.is_like(self.live(old));
         if self.pairing.is_same(old, new) {
-            if has_moved && self.pairing.is_own_table(old) && self.pairing.differs_within(old, new) {
-                self.merge_into_successor(name, [old, new, present]);
+            if has_moved && self.pairing.is_own_table(old) {
+                self.follow_to_successor(name, [old, new, present]);
             }
             return None;
         }
         if is_unedited
             && has_moved
             && let (Some(old), Some(new), Some(present)) = (old.as_number(), new.as_number(), present.as_number())
-            && let Some(name) = name.as_text().filter(|name| (self.is_counter)(name))
+            && name.as_text().is_some_and(|name| (self.is_counter)(&name))
         {
-            self.conflicts.insert((Conflict::Counted, name));
+            self.note(Conflict::Counted, name);
             return Some(Value::fraction(present + (new - old)));
         }
-        if has_moved && !present.is_like(self.live(self.pairing.as_old(new))) {
-            self.conflicts.insert((Conflict::Overruled, name.spelt_as_key()));
+        let is_contested = has_moved && !present.is_like(self.live(self.pairing.as_old(new)));
+        if is_contested {
+            self.note(if self.is_in_successors { Conflict::Kept } else { Conflict::Overruled }, name);
         }
-        Some(new)
+        (!is_contested || !self.is_in_successors).then_some(new)
     }
 
-    /// For an edit within a table that the run has put something else in place of. One that the run made takes the edit.
-    fn merge_into_successor(&mut self, name: Value, [old, new, present]: [Value; 3]) {
-        self.conflicts.insert((Conflict::Replaced, name.spelt_as_key()));
-        if present.is_definition()
-            && present.prototype().is_none()
-            && present.origin() == 0
-            && self.merged.insert(present)
-        {
-            self.merge_table(old, new, present);
+    /// For a first table that the run has put something else in place of. A table that the run made takes an edit within that.
+    fn follow_to_successor(&mut self, name: Value, [old, new, present]: [Value; 3]) {
+        // A variable is met once for each function that uses it.
+        if self.merged.get(&present) == Some(&old) {
+            return;
+        }
+        let can_take = present.is_open_table() && present.origin() == 0 && !self.merged.contains_key(&present);
+        // Comparing at each level of a long chain would take the square of its length.
+        if !(can_take && self.is_in_successors) {
+            if !self.pairing.differs_within(old, new) {
+                return;
+            }
+            self.note(if can_take { Conflict::Followed } else { Conflict::Kept }, name);
+        }
+        if can_take {
+            self.merged.insert(present, old);
+            self.successors.push([old, new, present]);
+        }
+    }
+
+    /// Call once all else is merged.
+    pub fn merge_successors(&mut self) {
+        self.is_in_successors = true;
+        while let Some([old, new, present]) = self.successors.pop() {
+            self.merge_entries(old, new, present);
         }
     }
 
@@ -149,9 +189,7 @@ impl<'a> Merge<'a> {
         if removed.iter().chain(&wanted).any(|(key, _)| key.as_number().is_some()) {
             removed.extend((1..).map(Value::number).zip(old_list));
             wanted.extend((1..).map(Value::number).zip(new_list));
-        } else if old_list.len() != new_list.len()
-            || old_list.iter().zip(&new_list).any(|(&old, &new)| !self.pairing.is_same(old, new))
-        {
+        } else if !(old_list.is_empty() && new_list.is_empty()) {
             self.merge_list(&old_list, &new_list, live);
         }
         let mut removed: FxHashMap<_, _> = removed.into_iter().collect();
@@ -166,10 +204,9 @@ impl<'a> Merge<'a> {
                     self.merge_entries(Value::NIL, value, present);
                     self.replacements.insert(value, present);
                 }
-                None => live.set(self.lua, key, value),
                 Some(_) if self.lengths.contains_key(&[live, key]) => {}
-                Some(was) => {
-                    if let Some(value) = self.outcome(key, [was, value, present], is_unedited) {
+                was => {
+                    if let Some(value) = self.outcome(key, [was.unwrap_or(Value::NIL), value, present], is_unedited) {
                         live.set(self.lua, key, value);
                     }
                 }
@@ -183,18 +220,36 @@ impl<'a> Merge<'a> {
             };
             if was.is_collection() && self.pairing.is_own_table(was) && present.is_collection() && holds_more() {
                 self.merge_entries(was, Value::NIL, present);
-            } else {
+            } else if !self.is_in_successors || present.is_like(self.live(was)) {
                 live.set(self.lua, key, Value::NIL);
             }
         }
     }
 
-    fn merge_list(&self, old: &[Value], new: &[Value], live: Value) {
+    fn merge_list(&mut self, old: &[Value], new: &[Value], live: Value) {
         let present = live.list_with_holes(self.lua, old.len());
         let was: Vec<_> = old.iter().map(|&item| self.live(item)).collect();
+        let is_same = old.len() == new.len() && old.iter().zip(new).all(|(&old, &new)| self.pairing.is_same(old, new));
+        if is_same && (present == was || !old.iter().any(|&item| self.pairing.is_own_table(item))) {
+            return;
+        }
         let merged = lists::merged(&self.pairing, [old, new], &was, &present);
         for at in 0..present.len().max(merged.len()) {
-            live.set(self.lua, Value::number(at + 1), merged.get(at).copied().unwrap_or(Value::NIL));
+            let key = Value::number(at + 1);
+            let value = match merged.get(at) {
+                Some(&Item::Plain(value)) => value,
+                // What the run has taken out stays out.
+                Some(Item::Carried([.., now])) if *now == Value::NIL => Value::NIL,
+                Some(&Item::Carried(versions @ [.., now])) => self.outcome(key, versions, false).unwrap_or(now),
+                None => Value::NIL,
+            };
+            live.set(self.lua, key, value);
+        }
+        for (&first, live) in old.iter().zip(was).filter(|(item, _)| !self.pairing.new_by_old.contains_key(item)) {
+            let has_changed = || live.entries().1.iter().any(|&(key, now)| now != self.live(first.get(self.lua, key)));
+            if let Some(id) = pairing::id_of(first).filter(|_| has_changed()) {
+                self.conflicts.insert((Conflict::Dropped, id.spelt_as_key()));
+            }
         }
     }
 

@@ -29,8 +29,14 @@ use crate::{Code, Lua, Ref};
 pub enum Conflict {
     /// It took the edited value, and the run's is lost.
     Overruled,
-    /// The edit was within a table, and it keeps what the run has put in place of that.
-    Replaced,
+    /// It holds a table that the run made, which took an edit to its first one.
+    Followed,
+    /// It kept the run's value, since the edit was to a table that the run has replaced.
+    Kept,
+    /// It seems to be the length of a list that both have changed.
+    Length,
+    /// It is the `id` of an item that the run had changed, and that the edit took out of its list.
+    Dropped,
     /// It is a counter, and took both moves.
     Counted,
 }
@@ -211,6 +217,7 @@ impl Lua<'_> {
                 merge.merge_variable([old, new, live], merge.has_same_text([old_user, new_user]));
             }
         }
+        merge.merge_successors();
         merge.finish(&objects);
         let [declared_before, _] = declared;
         *self.shared.orphans.borrow_mut() = merge.mark_orphans(declared_before);

@@ -105,12 +105,15 @@ impl Value {
         (self.0.kind == ffi::LUA_TTABLE || self.prototype().is_some()) && !self.is_builtin()
     }
 
+    /// A table of the scripts' own that is not frozen.
+    pub fn is_open_table(self) -> bool {
+        self.table().is_some_and(|table| table.is_frozen == 0) && !self.is_builtin()
+    }
+
     /// A table that things are filed in, such as listeners: a list or a set, or one that has only definitions under names.
     pub fn is_collection(self) -> bool {
         let is_filed = |(key, value): &(Self, Self)| key.kind() != ffi::LUA_TSTRING || value.is_definition();
-        self.table().is_some_and(|table| table.is_frozen == 0 && table.metatable.is_null())
-            && !self.is_builtin()
-            && self.entries().1.iter().all(is_filed)
+        self.is_open_table() && self.metatable() == Self::NIL && self.entries().1.iter().all(is_filed)
     }
 
     pub fn holds_values(self) -> bool {

@@ -51,10 +51,13 @@ fn is_id(key: Value) -> bool {
     key.as_text().is_some_and(|key| key.eq_ignore_ascii_case("id"))
 }
 
-/// Whether both are tables with a plain `id`, and those differ.
+/// A table's `id`, if that is plain.
+pub(super) fn id_of(value: Value) -> Option<Value> {
+    value.entries().1.into_iter().find(|&(key, id)| is_id(key) && !id.is_definition()).map(|(_, id)| id)
+}
+
 fn have_other_ids(old: Value, new: Value) -> bool {
-    let id_of = |value: Value| value.entries().1.into_iter().find(|&(key, id)| is_id(key) && !id.is_definition());
-    id_of(old).zip(id_of(new)).is_some_and(|(old, new)| old.1 != new.1)
+    id_of(old).zip(id_of(new)).is_some_and(|(old, new)| old != new)
 }
 
 /// How much two tables, or two functions, have in common. A word or an `id` counts for more than a number.

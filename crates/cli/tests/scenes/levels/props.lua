@@ -49,4 +49,14 @@ for _, kind in kit.FLOORS do
 	end)
 end
 
+case("mesh cubes stack when turned against each other", function()
+	suite.floor()
+	local cubes, cube = {}, kit.addBox({ shape = "mesh", vertices = {}, triangles = {} }, vector.zero, vector.one)
+	for i = 1, 3 do
+		cubes[i] = dynamic(cube, vec(0, 1.002 * i - 0.501, 0), {}, { rotation = { yaw = 0.78 * i } })
+	end
+	step(180)
+	near(cubes[3].position, vec(0, 2.5, 0), 0.005)
+end)
+
 return { test = suite.test }

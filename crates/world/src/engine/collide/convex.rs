@@ -135,8 +135,14 @@ impl<'a> Convex<'a> {
 
     /// For a triangle: in its plane, the outward normal of each edge.
     pub(super) fn edge_normals(&self) -> Option<impl Iterator<Item = DVec3>> {
-        let Core::Triangle([a, b, c], normal) = self.core else { return None };
-        Some([b - a, c - b, a - c].into_iter().filter_map(move |edge| edge.cross(normal).try_normalize()))
+        let Core::Triangle(_, normal) = self.core else { return None };
+        Some(self.edges()?.into_iter().filter_map(move |edge| edge.cross(normal).try_normalize()))
+    }
+
+    /// For a triangle.
+    pub(super) fn edges(&self) -> Option<[DVec3; 3]> {
+        let Core::Triangle([a, b, c], _) = self.core else { return None };
+        Some([b - a, c - b, a - c])
     }
 
     /// The axis about which it can turn without moving its surface.

@@ -51,7 +51,10 @@ impl Gap {
         };
         let from_a = a.normals_towards(b.center).into_iter().chain(a.axle().and_then(|_| across(a, b)));
         let from_b = b.normals_towards(a.center).into_iter().chain(b.axle().and_then(|_| across(b, a)));
-        let crossing = a.axle().zip(b.axle()).and_then(|(a, b)| a.cross(b).try_normalize());
+        // Two triangles that stand on edge on each other are far from parting along either's normal.
+        let edges =
+            a.edges().zip(b.edges()).into_iter().flat_map(|(a, b)| a.into_iter().flat_map(move |a| b.map(|b| (a, b))));
+        let crossing = a.axle().zip(b.axle()).into_iter().chain(edges).filter_map(|(a, b)| a.cross(b).try_normalize());
         let crossing = crossing.map(|axis| axis * 1_f64.copysign(axis.dot(b.center - a.center)));
 
         let along = |normal: DVec3| Self { distance: a.separation(b, normal), normal, point: a.center };

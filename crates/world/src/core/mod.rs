@@ -88,6 +88,8 @@ pub(crate) struct Scratch {
     pub earlier_driven: Vec<(EntityId, Vector)>,
     /// Within a step, in creation order.
     pub treads: Vec<Tread>,
+    /// Within a step: each character with the dynamic body that it stands on.
+    pub riders: IgnoredPairs,
 }
 
 /// A character that kept its feet through a step.

@@ -2,19 +2,20 @@
 
 use rapier3d::prelude::{RigidBody, RigidBodyHandle};
 
-use super::{Core, State};
+use super::{Core, Scratch, State};
 use crate::body::Body;
 use crate::engine::{ColliderKey, Path, StepContext, StepSettings, owner_of};
 use crate::math::{self, Vector};
 use crate::{BodyKind, EntityId};
 
 impl State {
-    fn step_settings(&self) -> StepSettings<'_> {
+    fn step_settings<'a>(&'a self, scratch: &'a Scratch) -> StepSettings<'a> {
         let has_driven_bodies = !self.driven.is_empty();
         StepSettings {
             meta: &self.meta,
             number: self.steps,
             ignored: &self.ignored,
+            riders: &scratch.riders,
             entities: &self.entities,
             has_driven_bodies,
         }
@@ -37,7 +38,8 @@ impl Core {
         self.engine.remove_pending(&mut self.pipeline);
         self.engine.note_moving_bodies(self.state.steps);
         self.engine.choose_kept_contacts(self.state.steps, self.dt(), self.up());
-        tracing::trace_span!("rapier").in_scope(|| self.pipeline.step(&mut self.engine, self.state.step_settings()));
+        tracing::trace_span!("rapier")
+            .in_scope(|| self.pipeline.step(&mut self.engine, self.state.step_settings(&self.scratch)));
         self.engine.moved.clear();
         self.scratch.fresh.clear();
         self.scratch.crowding.clear();
@@ -62,7 +64,7 @@ impl Core {
         let _span = tracing::trace_span!("retrace").entered();
         let moving = self.review_moving_bodies();
         let wants_paths = !(moving.is_empty() && self.state.driven.is_empty()) && wants_paths();
-        let settings = self.state.step_settings();
+        let settings = self.state.step_settings(&self.scratch);
         let context = StepContext { engine: &self.engine, settings };
         let mut corrections = context.retrace(&moving, strained, wants_paths);
         if wants_paths {
@@ -99,7 +101,7 @@ impl Core {
     /// Caps speeds and counts them, and keeps drifting bodies awake. Returns the bodies whose step needs a closer look.
     fn review_moving_bodies(&mut self) -> Vec<RigidBodyHandle> {
         let (mut capped, mut drifting, mut moving) = (Vec::new(), Vec::new(), Vec::new());
-        let context = StepContext { engine: &self.engine, settings: self.state.step_settings() };
+        let context = StepContext { engine: &self.engine, settings: self.state.step_settings(&self.scratch) };
         for handle in self.engine.islands.active_bodies() {
             let body = &self.engine.bodies[handle];
             if body.is_dynamic() && body.is_enabled() {

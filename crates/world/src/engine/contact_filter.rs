@@ -14,8 +14,12 @@ use super::{ColliderKey, Engine, IgnoredPairs, Ledge, Surface, Traits};
 use crate::EntityId;
 use crate::entity::Entities;
 
+/// In metres: the gap of a contact that is to stay one, but never push.
+const OUT_OF_REACH: f32 = 100.0;
+
 pub(super) struct ContactFilter<'a> {
     pub ignored: &'a IgnoredPairs,
+    pub riders: &'a IgnoredPairs,
     pub entities: &'a Entities,
     pub scenery: &'a Scenery,
     pub tracks: &'a Tracks,
@@ -141,6 +145,11 @@ impl PhysicsHooks for ContactFilter<'_> {
         let pair = handles.map(|handle| &colliders[handle]);
         if pair.iter().any(|collider| Traits::OF_CONTACTS.on(collider)) {
             self.apply_surfaces(bodies, colliders, pair, manifold);
+        }
+        if !self.riders.is_empty()
+            && owners_of(pair).is_some_and(|[first, second]| self.riders.contains(&(first, second)))
+        {
+            return manifold.solver_contacts.iter_mut().for_each(|contact| contact.dist = OUT_OF_REACH);
         }
         self.follow_turning(bodies, pair, manifold);
         let moves = pair.map(|collider| collider.parent().is_some_and(|body| bodies[body].is_dynamic()));

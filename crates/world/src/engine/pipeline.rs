@@ -35,6 +35,8 @@ pub(crate) struct StepSettings<'a> {
     /// From 1.
     pub number: u64,
     pub ignored: &'a IgnoredPairs,
+    /// Characters and what they stand on, which touch but do not push. A character would weigh without end.
+    pub riders: &'a IgnoredPairs,
     pub entities: &'a Entities,
     /// A kinematic body moves in it.
     pub has_driven_bodies: bool,
@@ -75,6 +77,7 @@ impl Pipeline {
         let parameters = parameters(settings.meta);
         let filter = ContactFilter {
             ignored: settings.ignored,
+            riders: settings.riders,
             entities: settings.entities,
             scenery,
             tracks,

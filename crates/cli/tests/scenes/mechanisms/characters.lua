@@ -436,7 +436,8 @@ function cases.litterIsKickedAndThrowsNobody(ctx)
 		local ball = rig.ball(ctx, vec(1, radius, 0), radius, { mass = 0.15 })
 		local hero, walk = person(ctx, ZERO)
 		walk(X * 4, 1, function()
-			rig.under(hero.character.velocity:length(), 4.1, `walking into a ball of {radius} m`)
+			rig.under(hero.character.velocity.x, 4.01, `walking into a ball of {radius} m`)
+			rig.under(hero.position.y, 0.92 + 2 * radius, "no higher than on top of it")
 			rig.under(ball.body.velocity:length(), 8, "twice the speed of what kicks it")
 		end)
 		expect.near(hero.position, vec(4, 0.91, 0), 0.15)
@@ -451,6 +452,38 @@ function cases.litterIsKickedAndThrowsNobody(ctx)
 		expect.near(hero.position, at, 0.005)
 		rig.clear(ctx)
 	end
+end
+
+function cases.aLayerOfLitterHardlySlowsIt(ctx)
+	rig.floor(ctx)
+	for index = 0, 99 do
+		rig.box(ctx, vec(1 + index // 10 * 0.07, 0.03, index % 10 * 0.07 - 0.3), vector.one * 0.06, 0.01)
+	end
+	local hero, walk = person(ctx, ZERO)
+	walk(X * 3, 2)
+	expect.near(hero.position.x, 6, 0.6, "1 kg against 80")
+end
+
+function cases.whatItStandsOnMovesAsIfAlone(ctx)
+	rig.floor(ctx)
+	local ridden, alone = rig.box(ctx, Y * 0.5, vec(2, 1, 2), 500), rig.box(ctx, vec(5, 0.5, 0), vec(2, 1, 2), 500)
+	local hero, walk = person(ctx, vec(0.5, 1, 0))
+	ridden.body.velocity, alone.body.velocity = Y * 5, Y * 5
+	walk(ZERO, 2, function()
+		expect.near(ridden.position + X * 5, alone.position, 0.005, "a crate that is tossed")
+	end)
+	expect.near(hero.position, vec(0.5, 1.91, 0), 0.02)
+	expect.equals(hero.character.ground.entity, ridden)
+	rig.clear(ctx)
+
+	local lift, crate = rig.platform(ctx, Y * -0.5, vec(6, 1, 6)), rig.box(ctx, Y * 0.5, vec(2, 1, 2), 500)
+	hero, walk = person(ctx, vec(0.5, 1, 0))
+	local airborne = walk(ZERO, 2, function(time)
+		lift.position = Y * (time * time - 0.5)
+	end)
+	expect.near(crate.position, Y * 4.5, 0.01, "a crate on a lift")
+	expect.near(hero.position, vec(0.5, 5.91, 0), 0.02)
+	expect.equals(airborne, 0)
 end
 
 return rig.suite(cases)

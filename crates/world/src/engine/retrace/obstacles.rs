@@ -9,7 +9,7 @@ use super::mover::{Mover, Part};
 use super::sides::Sides;
 use super::stepper::{MARGIN, Stepper};
 use crate::engine::collide::{Convex, DPose3, DVec3, Region, Solid, Tolerance, cast, nearest, sweep, widen};
-use crate::engine::{ColliderKey, Engine, Traits};
+use crate::engine::{ColliderKey, Engine, StepSettings, Traits};
 
 /// In radians: the most that two shapes may turn against each other in one sweep.
 const SWEEP_TURN: f64 = 0.25;
@@ -85,7 +85,8 @@ impl<'w> Stepper<'w> {
             let body = collider.parent().filter(|&body| body != own && engine.bodies[body].is_enabled())?;
             let is_static = engine.bodies[body].is_fixed();
             let part = Part::new(handle, collider, is_static)?;
-            let passes = self.context.settings.ignored.contains(&(id, part.key.owner))
+            let StepSettings { ignored, riders, .. } = self.context.settings;
+            let passes = [ignored, riders].iter().any(|pairs| pairs.contains(&(id, part.key.owner)))
                 || (is_jointed
                     && engine.joints.joints_between(own, body).any(|(_, joint)| !joint.data.contacts_enabled));
             (!passes).then(|| Obstacle { part, mover: (!is_static).then(|| self.mover_for(body)) })

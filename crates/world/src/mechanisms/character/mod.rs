@@ -192,12 +192,15 @@ impl Mechanism for Characters {
 
     fn place_bodies(&mut self, core: &mut Core) {
         core.scratch.treads.clear();
+        core.scratch.riders.clear();
         for (&id, character) in &mut self.all {
             let footing = step::move_character(core, id, *character);
             if let Some((before, after)) = character.footing.zip(footing) {
                 let height = before.point.y.max(after.point.y);
                 core.scratch.treads.push(Tread { character: id, ground: before.entity, height });
             }
+            let ridden = footing.map(|hit| hit.entity).filter(|&ground| core.is_dynamic(ground));
+            core.scratch.riders.extend(ridden.into_iter().flat_map(|ground| [(id, ground), (ground, id)]));
             *character = CharacterState { ground: footing.map(|hit| hit.entity), footing, ..CharacterState::default() };
         }
     }

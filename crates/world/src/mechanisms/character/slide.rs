@@ -10,20 +10,14 @@ use crate::engine::collide::{DVec3, widen};
 use crate::math::{Pose, Vector};
 
 const MOST_BUMPS: usize = 6;
-/// The upward part of the normal of a top that it walks on.
-const LEVEL: f32 = 0.99;
 
 impl Walker<'_> {
     pub fn slide(&self, mut pose: Pose, by: Vector, bumps: &mut Vec<Bump>) -> Pose {
         let (mut wanted, mut travel, mut planes) = (by, by, SmallVec::<[Vector; MOST_BUMPS]>::new());
         while travel.length() > 1e-6 && planes.len() < MOST_BUMPS {
-            let Some(mut bump) = self.around.cast(&pose, travel, SLIDING_GAP) else {
+            let Some(bump) = self.around.cast(&pose, travel, SLIDING_GAP) else {
                 return pose.append_translation(travel);
             };
-            // A round foot would ride up over it.
-            if by.y == 0.0 && self.around.is_litter(&bump) && bump.normal.y < LEVEL {
-                bump.normal = bump.normal.with_y(0.0).normalize_or(bump.normal);
-            }
             let share = (bump.distance / travel.length()).min(1.0);
             pose.translation += travel * share;
             wanted *= 1.0 - share;

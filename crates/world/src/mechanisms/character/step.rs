@@ -24,15 +24,25 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
     );
     let bounds = shape.compute_aabb(&start);
     let reach = ride.length() + 3.0 * walk.length() + desc.step_height + bounds.extents().max_element() / 2.0;
-    let (own, around) = (
+    let (own, mut around) = (
         ColliderKey::of(collider)?,
         Surroundings::new(core, id, collider, reach, state.ground.filter(|_| state.is_reshaped))?,
     );
+
+    let carrier = state.ground.filter(|&ground| core.is_dynamic(ground) && ride != Vector::ZERO);
+    if let Some(carrier) = carrier {
+        around.advance(carrier, ride);
+    }
 
     let walker = Walker { around: &around, desc };
     let (mut pose, mut bumps) = (if state.ground.is_none() { walker.lifted_out(start) } else { start }, Vec::new());
     if let Some(ground) = state.ground.filter(|_| ride != Vector::ZERO) {
         pose = Walker { around: &around.without(ground), desc }.slide(pose, ride, &mut bumps);
+    }
+    // Nothing else parts the two, if it did not go where it was expected to.
+    if let Some(carrier) = carrier {
+        let out = around.part_of(carrier).clear_of(BodyKind::Dynamic, pose).translation - pose.translation;
+        pose = Walker { around: &around.without(carrier), desc }.slide(pose, out, &mut bumps);
     }
     pose = walker.free(around.give_way(pose, walk + core.state.bodies[id].drive[0] * dt));
 

@@ -45,7 +45,7 @@ struct Obstacle<'a> {
     is_litter: bool,
 }
 
-/// Whether a body is loose, lighter than a character and smaller across, as a ball or a can is. It kicks that along.
+/// Whether a body is loose, lighter than a character and smaller across, as a ball or a can is. Its motion is no ride.
 pub(super) fn is_litter(core: &Core, other: EntityId, character: EntityId) -> bool {
     let [other, own] = [other, character].map(|id| &core.state.bodies[id]);
     let extent_of = |body: &Body| core.engine.tracks.of(body.handle).extent;
@@ -117,6 +117,18 @@ impl<'a> Surroundings<'a> {
         });
         obstacles.sort_unstable_by_key(|obstacle| obstacle.found.key);
         Some(Self { shape: Convex::of(own.shape())?, carried, groups, search, obstacles })
+    }
+
+    /// Puts a dynamic body where it is expected to be after the step, as the others are.
+    pub fn advance(&mut self, owner: EntityId, by: Vector) {
+        for obstacle in self.obstacles.iter_mut().filter(|obstacle| obstacle.found.key.owner == owner) {
+            obstacle.found.pose.translation += by;
+            obstacle.bounds = obstacle.bounds.translated(by);
+        }
+    }
+
+    pub fn part_of(&self, owner: EntityId) -> Self {
+        self.only(|obstacle| obstacle.found.key.owner == owner)
     }
 
     pub fn without(&self, owner: EntityId) -> Self {

@@ -133,7 +133,7 @@ pub fn restore(runtime: &mut Runtime, lua: Lua, world: &WorldSnapshot, saved: &P
     for &(id, ref record, state) in saved.behaviours.iter().filter(|(id, ..)| world.contains(*id)) {
         let (script, state) = (scripts.get(&id).copied(), matches!(state, Item::Table(_)).then(|| keep(state)));
         runtime.state.behaviours.all.insert(id, Behaviour { script, record: record.clone(), props: None, state });
-        refit_as_far_as_possible(runtime, lua, id);
+        refit_as_far_as_possible(runtime, lua, id, None);
         runtime.subscribe(id);
     }
     lua.pop();

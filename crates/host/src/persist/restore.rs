@@ -15,6 +15,7 @@ use crate::runtime::Runtime;
 use crate::runtime::rerun::Rerun;
 use crate::schedule::tasks::TaskName;
 use crate::scripts::Hook;
+use crate::scripts::props::DeclaredProps;
 use crate::{EntityId, Error, ErrorCode, Problem, Result};
 
 const ANOTHER_SCENE: &str = "it was saved from another scene, or this one's entities have changed";
@@ -165,9 +166,12 @@ fn carry_edits_over(runtime: &mut Runtime, lua: Lua, files: &EditedFiles, edits:
         }
     }
     let reruns = if files.edited.is_empty() { Vec::new() } else { runtime.rerun(lua, &files.edited, false)? };
-    let users: Vec<_> = reruns.iter().flat_map(|rerun| runtime.state.behaviours.users_of(rerun.script)).collect();
-    for &id in &users {
-        refit_as_far_as_possible(runtime, lua, id);
+    let mut users = Vec::new();
+    for rerun in &reruns {
+        for id in runtime.state.behaviours.users_of(rerun.script) {
+            refit_as_far_as_possible(runtime, lua, id, rerun.had_props.as_deref());
+            users.push(id);
+        }
     }
     if let Some(edits) = edits {
         patch::apply(runtime, lua, edits)?;
@@ -212,12 +216,15 @@ fn restart_untrusted_tasks(runtime: &mut Runtime, lua: Lua, saved: &ScriptState)
 }
 
 /// The script may have been edited since: its new props get their defaults. Where the saved ones no
-/// longer fit it, they are kept as they were.
-pub(super) fn refit_as_far_as_possible(runtime: &mut Runtime, lua: Lua, id: EntityId) {
+/// longer fit it, they are kept as they were. `before` is what it declared then, if that is known.
+pub(super) fn refit_as_far_as_possible(runtime: &mut Runtime, lua: Lua, id: EntityId, before: Option<&DeclaredProps>) {
     let code = runtime.state.behaviours.all[id].script.and_then(|script| runtime.scripts.files[script].code.as_ref());
     let Some(code) = code.filter(|_| runtime.world.is_alive(id)) else { return };
     let mut problems = Vec::new();
-    let (fitted, saved) = (runtime.refit(code, id, &mut problems), &runtime.state.behaviours.all[id].record.props);
+    let (fitted, saved) = (
+        runtime.refit(code, before.or(code.props.as_deref()), id, &mut problems),
+        &runtime.state.behaviours.all[id].record.props,
+    );
     let kept = saved
         .entries()
         .unwrap_or_default()
@@ -235,8 +242,8 @@ pub(super) fn refit_as_far_as_possible(runtime: &mut Runtime, lua: Lua, id: Enti
 fn note_misfits(runtime: &mut Runtime, users: &[EntityId]) {
     let problem_of = |&id: &EntityId| {
         let script = runtime.state.behaviours.script_of(id).filter(|_| runtime.world.is_alive(id))?;
-        let mut problems = Vec::new();
-        runtime.refit(runtime.scripts.files[script].code.as_ref()?, id, &mut problems);
+        let (code, mut problems) = (runtime.scripts.files[script].code.as_ref()?, Vec::new());
+        runtime.refit(code, code.props.as_deref(), id, &mut problems);
         let Problem { path, message, .. } = problems.first()?;
         Some(format!("`{}`, at {path}: {message}", runtime.world.entity_path(id)))
     };

@@ -92,8 +92,10 @@ impl Runtime {
             let earlier = behaviour.record.given.get(name).zip(behaviour.record.props.get(name));
             (name.clone(), earlier.map_or_else(|| value.clone(), |(before, found)| with_found(value, before, found)))
         });
+        let is_default = |name: &str| given.get(name).is_none() && behaviour.record.given.get(name).is_none();
+        let defaults = behaviour.record.props.entries().unwrap_or_default().iter().filter(|(name, _)| is_default(name));
         let mut problems = Vec::new();
-        let props = self.fitted_props(script, id, &Node::object(entries), &mut problems);
+        let props = self.fitted_props(script, id, &Node::object(entries.chain(defaults.cloned())), &mut problems);
         problems.into_iter().next().map_or(Ok(props), |problem| Err(problem.into()))
     }
 

@@ -10,7 +10,7 @@ use super::behaviours::Status;
 use super::rerun::Rerun;
 use crate::errors::counted;
 use crate::schedule::tasks::TaskName;
-use crate::scripts::props::DeclaredProps;
+use crate::scripts::props::{DeclaredProps, PropSpec};
 use crate::scripts::{Code, Hook};
 use crate::{EntityId, Error, ErrorCode, Result};
 
@@ -31,7 +31,10 @@ impl Runtime {
         let (mut fitted, mut problems) = (Vec::new(), Vec::new());
         for rerun in &reruns {
             let Some(code) = &self.scripts.files[rerun.script].code else { continue };
-            fitted.extend(self.living_users(rerun.script).map(|id| (rerun, id, self.refit(code, id, &mut problems))));
+            fitted.extend(
+                self.living_users(rerun.script)
+                    .map(|id| (rerun, id, self.refit(code, rerun.had_props.as_deref(), id, &mut problems))),
+            );
         }
         if let Some(first) = problems.first() {
             return Err(Error::from_problems(first.code, problems));
@@ -50,23 +53,26 @@ impl Runtime {
         self.state.behaviours.users_of(script).into_iter().filter(|&id| self.world.is_alive(id))
     }
 
-    /// An entity's props under a script's new declarations. Entities that were found stay found.
-    pub fn refit(&self, code: &Code, id: EntityId, problems: &mut Vec<crate::Problem>) -> Node {
+    /// An entity's props under a script's new declarations. Entities that were found under those `before` stay found.
+    pub fn refit(
+        &self,
+        code: &Code,
+        before: Option<&DeclaredProps>,
+        id: EntityId,
+        problems: &mut Vec<crate::Problem>,
+    ) -> Node {
         let record = &self.state.behaviours.all[id].record;
         let Some(DeclaredProps { specs, .. }) = code.props.as_deref() else { return record.given.clone() };
-        let found = |name: &str| {
-            record.props.get(name).filter(|value| {
-                let is_found =
-                    value.items().unwrap_or(std::slice::from_ref(value)).iter().all(|item| item.as_entity().is_some());
-                is_found && specs.iter().any(|spec| &*spec.name == name && spec.holds_entities())
-            })
+        let found = |spec: &PropSpec| {
+            let old = before?.specs.iter().find(|old| old.name == spec.name && old.kind == spec.kind)?;
+            let is_same = old.value_in(&record.given) == spec.value_in(&record.given);
+            let found =
+                record.props.get(&spec.name).filter(|_| is_same && old.holds_entities() && spec.holds_entities())?;
+            Some((spec.name.clone(), found.clone()))
         };
-        let given = record
-            .given
-            .entries()
-            .unwrap_or_default()
-            .iter()
-            .map(|(name, value)| (name.clone(), found(name).unwrap_or(value).clone()));
+        let found: Vec<_> = specs.iter().filter_map(found).collect();
+        let rest = record.given.entries().unwrap_or_default().iter();
+        let given = rest.filter(|(name, _)| !found.iter().any(|(found, _)| found == name)).chain(&found).cloned();
         crate::scripts::props::fit(specs, &Node::object(given), id, &self.world, problems)
     }
 

@@ -4,10 +4,12 @@
 //! own, so that neither touches what the game has made of them, and the two differ by the edit alone.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use lunge_luau::{Conflict, Declaration, Grafted, Lua, Ref};
 
 use super::Runtime;
+use crate::scripts::props::DeclaredProps;
 use crate::scripts::{Code, Edition, Hook, Module};
 use crate::{ErrorCode, Result};
 
@@ -22,6 +24,7 @@ pub struct Rerun {
     /// Whether it had these hooks before.
     pub had_run: bool,
     pub had_test: bool,
+    pub had_props: Option<Arc<DeclaredProps>>,
 }
 
 /// One of the two runs.
@@ -270,11 +273,12 @@ impl Runtime {
             let had_test = self.scripts.hook(script, Hook::Test).is_some();
             let is_same =
                 self.scripts.files[script].code.as_ref().is_some_and(|old| old.edition.digest == code.edition.digest);
+            let had_props = self.scripts.files[script].code.as_ref().and_then(|old| old.props.clone());
             self.scripts.replace_code(lua, script, code);
             self.scripts.files[script].runaways = 0;
             let is_run_edited =
                 (edited.contains(&script) && !is_same) || old_runs[&script] != self.origin_of_run(lua, script);
-            Rerun { script, is_run_edited, had_run: old_runs[&script].is_some(), had_test }
+            Rerun { script, is_run_edited, had_run: old_runs[&script].is_some(), had_test, had_props }
         };
         Ok(codes.into_iter().map(take).collect())
     }

@@ -219,6 +219,21 @@ cases!(takes_the_edit {
         for _ = 1, 20000 do link = { next = link } end return link end local head = chain() function init() head = chain() end
         function update(ctx) local link = head while link.next do link = link.next end ctx.state.seen = link.tip end")],
         ("tip = 1", "tip = 2"), json!(2), "";
+    a_comment_moves_nothing_in_a_list_with_holes: &[("main.lua", "local units = {} for id = 1, 8 do units[id] = { id = id } end
+        local function order() local ids = `{#units}:` for id in units do ids ..= id end return ids end
+        function init(ctx) for id = 1, 6 do units[id], units[id + 8] = nil, { id = id + 8 } end ctx.state.before = order() end
+        function update(ctx) ctx.state.seen = order() == ctx.state.before end --[[here]]")], ("here", "there"), json!(true), "";
+    an_item_that_the_run_added_does_not_go_with_a_removed_one: &[("main.lua", "local foes = { 'bat', 'rat' }
+        function init() table.remove(foes) table.insert(foes, 'imp') end function update(ctx) ctx.state.seen = foes end")],
+        (", 'rat'", ""), json!(["bat", "imp"]), "";
+    a_replaced_table_with_two_names_takes_a_new_key: &[("main.lua", "local function fresh() local game = { player = { hp = 10 } }
+        game.player.game, game.all = game, { game.player } return game end local game = fresh()
+        function init() game = fresh() end function update(ctx) ctx.state.seen = game.player.hp end")], ("hp = 10", "hp = 20"), json!(20), "`game`";
+    a_removed_key_that_the_run_had_changed_is_named: &[("main.lua", "local hero = { xp = 0, hp = 1 }
+        function init() hero.xp = 500 end function update(ctx) ctx.state.seen = hero end")], ("xp = 0, ", ""), json!({ "hp": 1 }), "`xp`";
+    a_lost_id_is_named_for_a_change_deep_in_its_item: &[("main.lua", "local quests = { { id = 'rats', progress = { kills = 0 } } }
+        function init() quests[1].progress.kills = 9 end function update(ctx) ctx.state.seen = quests[1].progress.kills end")],
+        ("'rats'", "'mice'"), json!(0), "the id `rats`";
     a_copy_in_an_items_place_takes_the_edit: &[("main.lua", "local party = { { id = 'ann', hp = 9, speed = 1 }, { id = 'bob' } }
         function init() party[1] = table.clone(party[1]) party[1].hp = 5 end function update(ctx) ctx.state.seen = party[1] end")],
         ("speed = 1", "speed = 2"), json!({ "id": "ann", "hp": 5, "speed": 2 }), "a new table in `[1]`";
@@ -323,6 +338,24 @@ fn a_reload_reaches_a_disabled_entity_and_keeps_the_entities_that_props_found() 
     files.insert("main.lua", format!("{script} -- edited"));
     host.reload("main.lua").unwrap();
     assert_eq!(host.value("subject.state.seen").unwrap(), json!([false, "b"]));
+}
+
+#[test]
+fn a_default_keeps_the_entity_that_it_found_until_it_is_edited() {
+    let script = "return { props = { target = prop.entity({ default = 'a' }), k = 1 },
+        init = function(ctx) ctx.props.target:destroy() ctx.entity:set({ props = { k = 2 } }) end,
+        update = function(ctx) ctx.state.seen = ctx.props.target.alive end }";
+    let files = project(&[("main.lua", script)]);
+    let entities = json!([{ "name": "a" }, { "name": "b" }, { "name": "subject", "script": "main.lua" }]);
+    files.insert("scene.json", json!({ "entities": entities }).to_string());
+    let mut host = started(&files);
+    for (text, is_alive) in [(script.replace("k = 1", "k = 3"), false), (script.replace("'a'", "'b'"), true)] {
+        files.insert("main.lua", text);
+        host.reload("main.lua").unwrap();
+        run(&mut host, 1);
+        assert_clean(&mut host);
+        assert_eq!(host.value("subject.state.seen").unwrap(), json!(is_alive));
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use mlua::ffi;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::object::Value;
-use super::pairing::{Pairing, align};
+use super::pairing::{Pairing, align, id_of};
 use crate::Lua;
 
 /// How many items a queue is looked at for having lost from its front.
@@ -39,7 +39,11 @@ fn places(was: &[Value], present: &[Value]) -> Vec<Option<usize>> {
     }
     let mut is_taken = vec![false; present.len()];
     for (now, before) in align(was, present).into_iter().enumerate() {
-        let stands_for = |&before: &usize| was[before] == present[now] || (is_as_long && was[before].is_definition());
+        let stands_for = |&before: &usize| {
+            was[before] == present[now]
+                || (is_as_long && was[before].is_definition())
+                || share_an_id(was[before], present[now])
+        };
         if let Some(before) = before.filter(stands_for) {
             (places[before], is_taken[now]) = (Some(now), true);
         }
@@ -97,6 +101,18 @@ pub(super) enum Item {
     Carried([Value; 3]),
 }
 
+impl Item {
+    /// As it was, if all three have it.
+    pub fn first(&self) -> Option<Value> {
+        if let Self::Carried([first, ..]) = *self { Some(first) } else { None }
+    }
+}
+
+/// Whether two tables have one `id`.
+fn share_an_id(a: Value, b: Value) -> bool {
+    id_of(a).is_some_and(|id| Some(id) == id_of(b))
+}
+
 /// `was` is `old`, with the live objects in place of their fresh copies.
 pub(super) fn merged(pairing: &Pairing, [old, new]: [&[Value]; 2], was: &[Value], present: &[Value]) -> Vec<Item> {
     if present == was {
@@ -135,7 +151,10 @@ pub(super) fn merged(pairing: &Pairing, [old, new]: [&[Value]; 2], was: &[Value]
             }
         }
     }
-    for now in places.into_iter().flatten().filter(|now| !kept.contains(now)) {
+    // Another thing that the run has put in a removed item's place is the run's own.
+    let goes_with = |first: Value, now: Value| first == now || are_figures(&[now]) || share_an_id(first, now);
+    let removed = was.iter().zip(places).filter_map(|(&first, now)| now.filter(|&now| goes_with(first, present[now])));
+    for now in removed.filter(|now| !kept.contains(now)) {
         slots[now + 1].remove(0);
     }
     slots.into_iter().flatten().chain(new[kept_until..].iter().copied().map(Item::Plain)).collect()

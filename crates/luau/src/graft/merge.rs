@@ -26,10 +26,11 @@ pub(super) struct Merge<'a> {
     merged: FxHashMap<Value, Value>,
     /// By a live table and a key of it: the list whose length that holds.
     lengths: FxHashMap<[Value; 2], (Value, usize)>,
-    /// First tables, old and new, each with one that the run made and put in its place. That may be another thing altogether,
-    /// so in it an edit overrules nothing.
-    successors: Vec<[Value; 3]>,
-    is_in_successors: bool,
+    /// By name: first tables, old and new, each with one that the run made and put in its place. That may be another thing
+    /// altogether, so in it an edit overrules nothing.
+    successors: Vec<(Value, [Value; 3])>,
+    /// The name of the one that is being merged.
+    successor_in: Option<Value>,
 }
 
 impl<'a> Merge<'a> {
@@ -39,7 +40,7 @@ impl<'a> Merge<'a> {
         live_by_old: FxHashMap<Value, Value>,
         is_counter: &'a dyn Fn(&str) -> bool,
     ) -> Self {
-        let (replacements, assignments, conflicts, merged, lengths, successors, is_in_successors) = Default::default();
+        let (replacements, assignments, conflicts, merged, lengths, successors, successor_in) = Default::default();
         Self {
             lua,
             pairing,
@@ -51,7 +52,7 @@ impl<'a> Merge<'a> {
             merged,
             lengths,
             successors,
-            is_in_successors,
+            successor_in,
         }
     }
 
@@ -114,7 +115,7 @@ impl<'a> Merge<'a> {
     fn outcome(&mut self, name: Value, [old, new, present]: [Value; 3], is_unedited: bool) -> Option<Value> {
         let has_moved = !present.is_like(self.live(old));
         if self.pairing.is_same(old, new) {
-            if has_moved && self.pairing.is_own_table(old) {
+            if has_moved && old.is_definition() && old.prototype().is_none() {
                 self.follow_to_successor(name, [old, new, present]);
             }
             return None;
@@ -128,38 +129,57 @@ impl<'a> Merge<'a> {
             return Some(Value::fraction(present + (new - old)));
         }
         let is_contested = has_moved && !present.is_like(self.live(self.pairing.as_old(new)));
+        let is_kept = is_contested && self.successor_in.is_some();
         if is_contested {
-            self.note(if self.is_in_successors { Conflict::Kept } else { Conflict::Overruled }, name);
+            self.note(if is_kept { Conflict::Kept } else { Conflict::Overruled }, name);
         }
-        (!is_contested || !self.is_in_successors).then_some(new)
+        (!is_kept).then_some(new)
     }
 
     /// For a first table that the run has put something else in place of. A table that the run made takes an edit within that.
-    fn follow_to_successor(&mut self, name: Value, [old, new, present]: [Value; 3]) {
-        // A variable is met once for each function that uses it.
-        if self.merged.get(&present) == Some(&old) {
-            return;
-        }
-        let can_take = present.is_open_table() && present.origin() == 0 && !self.merged.contains_key(&present);
-        // Comparing at each level of a long chain would take the square of its length.
-        if !(can_take && self.is_in_successors) {
-            if !self.pairing.differs_within(old, new) {
-                return;
-            }
-            self.note(if can_take { Conflict::Followed } else { Conflict::Kept }, name);
-        }
-        if can_take {
+    fn follow_to_successor(&mut self, name: Value, tables @ [old, new, present]: [Value; 3]) {
+        if present.is_open_table() && present.origin() == 0 && !self.merged.contains_key(&present) {
             self.merged.insert(present, old);
-            self.successors.push([old, new, present]);
+            self.successors.push((self.successor_in.unwrap_or(name), tables));
+        } else if self.merged.get(&present) != Some(&old)
+            && self.pairing.is_own_table(old)
+            && self.pairing.differs_within(old, new)
+        {
+            self.note(Conflict::Kept, name);
         }
     }
 
     /// Call once all else is merged.
     pub fn merge_successors(&mut self) {
-        self.is_in_successors = true;
-        while let Some([old, new, present]) = self.successors.pop() {
+        while let Some((name, [old, new, present])) = self.successors.pop() {
+            self.successor_in = Some(name);
             self.merge_entries(old, new, present);
         }
+    }
+
+    /// Even a write that changes nothing can move a table's entries.
+    fn write(&mut self, table: Value, key: Value, value: Value) {
+        if table.get(self.lua, key) != self.replacements.get(&value).copied().unwrap_or(value) {
+            table.set(self.lua, key, value);
+            if let Some(name) = self.successor_in {
+                self.note(Conflict::Followed, name);
+            }
+        }
+    }
+
+    /// Whether the run has changed a first table, or one that is that one's alone.
+    fn has_run_changed(&self, old: Value) -> bool {
+        let mut waiting = vec![old];
+        while let Some(old) = waiting.pop() {
+            let [before, now] = [old, self.live(old)].map(Value::all_entries);
+            let differs =
+                |&(key, was): &(Value, Value)| !self.live(old).get(self.lua, self.live(key)).is_like(self.live(was));
+            if before.len() != now.len() || before.iter().any(differs) {
+                return true;
+            }
+            waiting.extend(before.iter().map(|&(_, held)| held).filter(|&held| self.pairing.is_own_table(held)));
+        }
+        false
     }
 
     pub fn merge_variable(&mut self, [old, new, live]: [Upvalue; 3], is_unedited: bool) {
@@ -207,7 +227,7 @@ impl<'a> Merge<'a> {
                 Some(_) if self.lengths.contains_key(&[live, key]) => {}
                 was => {
                     if let Some(value) = self.outcome(key, [was.unwrap_or(Value::NIL), value, present], is_unedited) {
-                        live.set(self.lua, key, value);
+                        self.write(live, key, value);
                     }
                 }
             }
@@ -220,8 +240,8 @@ impl<'a> Merge<'a> {
             };
             if was.is_collection() && self.pairing.is_own_table(was) && present.is_collection() && holds_more() {
                 self.merge_entries(was, Value::NIL, present);
-            } else if !self.is_in_successors || present.is_like(self.live(was)) {
-                live.set(self.lua, key, Value::NIL);
+            } else if let Some(nil) = self.outcome(key, [was, Value::NIL, present], is_unedited) {
+                self.write(live, key, nil);
             }
         }
     }
@@ -230,10 +250,19 @@ impl<'a> Merge<'a> {
         let present = live.list_with_holes(self.lua, old.len());
         let was: Vec<_> = old.iter().map(|&item| self.live(item)).collect();
         let is_same = old.len() == new.len() && old.iter().zip(new).all(|(&old, &new)| self.pairing.is_same(old, new));
-        if is_same && (present == was || !old.iter().any(|&item| self.pairing.is_own_table(item))) {
+        let is_edited_within =
+            |(&old, &new): (&Value, &Value)| self.pairing.is_own_table(old) && self.pairing.differs_within(old, new);
+        if is_same && (present == was || !old.iter().zip(new).any(is_edited_within)) {
             return;
         }
         let merged = lists::merged(&self.pairing, [old, new], &was, &present);
+        // Its items may be copies, of which nothing tells whose.
+        if let Some(name) = self.successor_in.filter(|_| is_same) {
+            let carried: FxHashSet<_> = merged.iter().filter_map(Item::first).collect();
+            if old.iter().zip(new).any(|pair| !carried.contains(pair.0) && is_edited_within(pair)) {
+                self.note(Conflict::Kept, name);
+            }
+        }
         for at in 0..present.len().max(merged.len()) {
             let key = Value::number(at + 1);
             let value = match merged.get(at) {
@@ -243,12 +272,13 @@ impl<'a> Merge<'a> {
                 Some(&Item::Carried(versions @ [.., now])) => self.outcome(key, versions, false).unwrap_or(now),
                 None => Value::NIL,
             };
-            live.set(self.lua, key, value);
+            self.write(live, key, value);
         }
-        for (&first, live) in old.iter().zip(was).filter(|(item, _)| !self.pairing.new_by_old.contains_key(item)) {
-            let has_changed = || live.entries().1.iter().any(|&(key, now)| now != self.live(first.get(self.lua, key)));
-            if let Some(id) = pairing::id_of(first).filter(|_| has_changed()) {
-                self.conflicts.insert((Conflict::Dropped, id.spelt_as_key()));
+        for &first in old {
+            if !self.pairing.new_by_old.contains_key(&first)
+                && let Some(id) = pairing::id_of(first).filter(|_| self.has_run_changed(first))
+            {
+                self.note(Conflict::Dropped, id);
             }
         }
     }

@@ -156,6 +156,12 @@ impl Value {
         (list, others)
     }
 
+    /// The same, all with their keys.
+    pub fn all_entries(self) -> Vec<(Self, Self)> {
+        let (list, others) = self.entries();
+        (1..).map(Self::number).zip(list).chain(others).collect()
+    }
+
     /// Its list, with nil for each item within the first `length` that was taken out in place.
     pub fn list_with_holes(self, lua: Lua, length: usize) -> Vec<Self> {
         let item = |at: usize| self.get(lua, Self::number(at));

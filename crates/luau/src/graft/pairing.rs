@@ -56,19 +56,31 @@ pub(super) fn id_of(value: Value) -> Option<Value> {
     value.entries().1.into_iter().find(|&(key, id)| is_id(key) && !id.is_definition()).map(|(_, id)| id)
 }
 
-fn have_other_ids(old: Value, new: Value) -> bool {
-    id_of(old).zip(id_of(new)).is_some_and(|(old, new)| old != new)
+fn are_others([old, new]: [Option<Value>; 2]) -> bool {
+    old.zip(new).is_some_and(|(old, new)| old != new)
 }
 
-/// How much two tables, or two functions, have in common. A word or an `id` counts for more than a number.
-fn likeness(old: Value, new: Value) -> usize {
-    let [old, new] = [old, new].map(|value| {
-        let mut parts = value.entries().1;
-        parts.extend(value.constants().into_iter().map(|constant| (Value::NIL, constant)));
-        parts
-    });
-    let shared = old.iter().take(32).filter(|entry| new.iter().take(32).any(|other| other == *entry));
-    shared.map(|(key, value)| if value.kind() == ffi::LUA_TSTRING || is_id(*key) { 32 } else { 1 }).sum()
+/// What a table or function is known by when it is edited.
+struct Features {
+    id: Option<Value>,
+    /// Entries and constants, each with how much it counts: a word or an `id` for more than a number.
+    parts: Vec<((Value, Value), usize)>,
+}
+
+impl Features {
+    fn of(value: Value) -> Self {
+        let constants = value.constants().into_iter().map(|constant| (Value::NIL, constant));
+        let weighed = |part @ (key, value): (Value, Value)| {
+            (part, if value.kind() == ffi::LUA_TSTRING || is_id(key) { 32 } else { 1 })
+        };
+        Self { id: id_of(value), parts: value.entries().1.into_iter().chain(constants).take(32).map(weighed).collect() }
+    }
+
+    /// How much the two have in common.
+    fn likeness(&self, other: &Self) -> usize {
+        let shared = self.parts.iter().filter(|part| other.parts.contains(part));
+        if are_others([self.id, other.id]) { 0 } else { shared.map(|(_, weight)| weight).sum() }
+    }
 }
 
 /// For each item of the new list, the place of the one in the old list that it is, or is an edit of.
@@ -112,11 +124,12 @@ pub(super) fn align(old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
     let old_left: Vec<_> = old_left.into_iter().flatten().collect();
     let new_left: Vec<_> = (0..new.len()).filter(|&at| places[at].is_none()).collect();
     if old_left.len() * new_left.len() <= MOST_COMPARED {
+        let [old_left, new_left] = [(old_left, old), (new_left, new)]
+            .map(|(left, list)| left.into_iter().map(|at| (at, Features::of(list[at]))).collect::<Vec<_>>());
         let all = old_left
             .iter()
-            .flat_map(|&before| new_left.iter().map(move |&after| (likeness(old[before], new[after]), before, after)));
-        let mut alike: Vec<_> =
-            all.filter(|&(likeness, before, after)| likeness > 0 && !have_other_ids(old[before], new[after])).collect();
+            .flat_map(|(before, old)| new_left.iter().map(move |(after, new)| (old.likeness(new), *before, *after)));
+        let mut alike: Vec<_> = all.filter(|&(likeness, ..)| likeness > 0).collect();
         alike.sort_by_key(|&(likeness, ..)| std::cmp::Reverse(likeness));
         for (_, before, after) in alike {
             pair(&mut places, before, after);
@@ -125,7 +138,9 @@ pub(super) fn align(old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
     // One that is taken out at the front and one that is added at the back are two things.
     for after in 0..new.len() {
         let before = after.checked_sub(1).map_or(Some(0), |last| Some(places[last]? + 1));
-        if let Some(before) = before.filter(|&before| before < old.len() && !have_other_ids(old[before], new[after])) {
+        if let Some(before) =
+            before.filter(|&before| before < old.len() && !are_others([old[before], new[after]].map(id_of)))
+        {
             pair(&mut places, before, after);
         }
     }
@@ -265,14 +280,10 @@ impl Pairing {
 
     /// Whether the edit changed what a table holds, or what the tables that are its alone do.
     pub fn differs_within(&self, old: Value, new: Value) -> bool {
-        let entries = |table: Value| {
-            let (list, named) = table.entries();
-            (1..).map(Value::number).zip(list).chain(named)
-        };
         let mut waiting = vec![[old, new]];
         while let Some([old, new]) = waiting.pop() {
-            let mut before: FxHashMap<_, _> = entries(old).collect();
-            for (key, value) in entries(new) {
+            let mut before: FxHashMap<_, _> = old.all_entries().into_iter().collect();
+            for (key, value) in new.all_entries() {
                 match before.remove(&self.as_old(key)).filter(|&was| self.is_same(was, value)) {
                     Some(was) => waiting.extend(self.is_own_table(was).then_some([was, value])),
                     None => return true,

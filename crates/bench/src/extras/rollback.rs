@@ -39,14 +39,11 @@ struct Frame {
     with_rollback_ms: f64,
     snapshot_ms: f64,
     restore_ms: f64,
-    snapshot_bytes: f64,
 }
 
 /// Runs the same ticks twice: alone, and as a rollback, in which each snapshot replaces an older one in `ring`.
 fn frame(host: &mut Host, ring: &mut [Snapshot]) -> Result<Frame> {
-    let held = heap_bytes();
     let start = host.snapshot()?;
-    let snapshot_bytes = heap_bytes() - held;
     let (ticked, alone_ms) = timed(|| (0..TICKS).try_for_each(|_| host.tick()));
     ticked?;
     let (hash, mut snapshot_ms, mut restore_ms) = (host.full_hash(), 0.0, 0.0);
@@ -66,7 +63,15 @@ fn frame(host: &mut Host, ring: &mut [Snapshot]) -> Result<Frame> {
     if host.full_hash() != hash {
         return Err("a restored run has another hash".into());
     }
-    Ok(Frame { alone_ms, with_rollback_ms, snapshot_ms, restore_ms, snapshot_bytes })
+    Ok(Frame { alone_ms, with_rollback_ms, snapshot_ms, restore_ms })
+}
+
+/// What one more snapshot adds to the heap. The first may only take over the memory of one that was dropped.
+fn snapshot_bytes(host: &mut Host) -> Result<f64> {
+    let _first = host.snapshot()?;
+    let held = heap_bytes();
+    let _second = host.snapshot()?;
+    Ok(heap_bytes() - held)
 }
 
 pub fn run() -> Result<()> {
@@ -88,7 +93,7 @@ pub fn run() -> Result<()> {
             median(frames, |frame| frame.alone_ms) / TICKS as f64,
             median(frames, |frame| frame.snapshot_ms),
             median(frames, |frame| frame.restore_ms),
-            median(frames, |frame| frame.snapshot_bytes) / 1000.0,
+            snapshot_bytes(&mut host)? / 1000.0,
             median(frames, |frame| frame.with_rollback_ms / frame.alone_ms),
         );
     }

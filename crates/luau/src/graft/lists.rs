@@ -3,8 +3,9 @@
 use mlua::ffi;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::alignment::{align, id_of};
 use super::object::Value;
-use super::pairing::{Pairing, align, id_of};
+use super::pairing::Pairing;
 use crate::Lua;
 
 /// How many items a queue is looked at for having lost from its front.

@@ -3,12 +3,14 @@
 //! The host runs the files' top levels twice, each time with modules of their own: as they were, and as they are. What
 //! differs between those two runs is the edit, and is grafted onto the heap. All else stays as the run left it.
 
+mod alignment;
 mod declarations;
 mod lists;
 mod merge;
 mod object;
 mod origins;
 mod pairing;
+mod tables;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -7,32 +7,19 @@ use rapier3d::parry::query::{
     QueryDispatcher, ShapeCastHit, ShapeCastOptions, ShapeDistance, ShapeIntersection, TrackedContact, Unsupported,
 };
 use rapier3d::parry::shape::{PackedFeatureId, Shape, ShapeType};
-use smallvec::SmallVec;
 
 use super::collide::{Convex, DPose3, DVec3, Patch, Patches, Reach, Solid, are_apart, find_patches, widen};
 use super::refined::Refined;
+use super::warm_start::{Memories, take_memories};
 use crate::math::{Pose, Vector};
 
 /// Patches within about 2.5° of each other are solved as one.
 const MERGE: f64 = 0.999;
-/// A contact whose normal has turned by less than this cosine starts from the last step's impulse.
-const SAME_CONTACT: f32 = 0.95;
 
 #[derive(Default)]
 pub(super) struct Dispatcher {
     pub refined: Refined,
 }
-
-/// What the solver remembers of one point. It is known by its place on the smaller shape.
-struct Memory {
-    normal: Vector,
-    at: Vector,
-    data: ContactData,
-    /// How many points shared its patch's friction.
-    sharers: f32,
-}
-
-type Memories = SmallVec<[Memory; 8]>;
 
 impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher {
     fn contact_manifolds(
@@ -175,69 +162,6 @@ fn fill(manifold: &mut ContactManifold, patch: &Patch, b_in_a: &DPose3, is_flipp
         let on_b = b_in_a.inverse_transform_point(point.at + patch.normal * point.gap);
         tracked(in_order(point.at.as_vec3(), on_b.as_vec3()), point.gap as f32)
     }));
-}
-
-/// Empties the manifolds, and notes what their points bore.
-#[inline]
-fn take_memories(manifolds: &mut [ContactManifold], is_flipped: bool, memories: &mut Memories) {
-    for manifold in manifolds {
-        let normal = if is_flipped { manifold.local_n2 } else { manifold.local_n1 };
-        let (was_solved, sharers) = (!manifold.data.solver_contacts.is_empty(), manifold.points.len() as f32);
-        for point in manifold.points.drain(..).filter(|_| was_solved) {
-            memories.push(Memory {
-                normal,
-                at: if is_flipped { point.local_p1 } else { point.local_p2 },
-                data: point.data,
-                sharers,
-            });
-        }
-    }
-}
-
-impl Memory {
-    /// Adds its load to the nearest new point, so that the whole load lasts however the points change.
-    #[inline]
-    fn pass_on(&self, manifolds: &mut [ContactManifold], is_flipped: bool) {
-        let agreement = |manifold: &ContactManifold| self.agreement(manifold, is_flipped);
-        let likest = manifolds.iter_mut().max_by(|a, b| agreement(a).total_cmp(&agreement(b)));
-        let Some(manifold) = likest.filter(|manifold| agreement(manifold) > SAME_CONTACT) else { return };
-        // Friction belongs to the patch, and rapier averages it over the points.
-        for point in &mut manifold.points {
-            point.data.warmstart_tangent_world = self.data.warmstart_tangent_world;
-            point.data.warmstart_twist_impulse = self.data.warmstart_twist_impulse;
-        }
-        if let Some(nearest) = self.nearest(manifold.points.iter_mut(), is_flipped) {
-            nearest.impulse += self.data.impulse;
-            nearest.warmstart_impulse += self.data.warmstart_impulse;
-        }
-    }
-
-    /// The same for manifolds of one point each, which have their own friction.
-    fn pass_to_point(&self, manifolds: &mut [ContactManifold], is_flipped: bool) {
-        let alike = manifolds.iter_mut().filter(|manifold| self.agreement(manifold, is_flipped) > SAME_CONTACT);
-        if let Some(nearest) = self.nearest(alike.flat_map(|manifold| &mut manifold.points), is_flipped) {
-            nearest.impulse += self.data.impulse;
-            nearest.warmstart_impulse += self.data.warmstart_impulse;
-            nearest.warmstart_tangent_world += self.data.warmstart_tangent_world / self.sharers;
-        }
-    }
-
-    #[inline]
-    fn agreement(&self, manifold: &ContactManifold, is_flipped: bool) -> f32 {
-        self.normal.dot(if is_flipped { manifold.local_n2 } else { manifold.local_n1 })
-    }
-
-    #[inline]
-    fn nearest<'a>(
-        &self,
-        points: impl Iterator<Item = &'a mut TrackedContact<ContactData>>,
-        is_flipped: bool,
-    ) -> Option<&'a mut ContactData> {
-        let distance = |point: &TrackedContact<_>| {
-            self.at.distance_squared(if is_flipped { point.local_p1 } else { point.local_p2 })
-        };
-        points.min_by(|a, b| distance(a).total_cmp(&distance(b))).map(|point| &mut point.data)
-    }
 }
 
 /// Rapier asks none of these while its sweeps are off, but for the overlaps of sensors, which `touch` finds itself.

@@ -21,6 +21,7 @@ mod rotor;
 mod scenery;
 mod surface;
 mod track;
+mod warm_start;
 mod weightless;
 
 use std::cmp::Reverse;

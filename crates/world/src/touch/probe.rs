@@ -116,13 +116,9 @@ impl Probe<'_> {
     pub(super) fn find_near(&self, id: EntityId, found: &mut Vec<Proximity>) {
         found.clear();
         for (handle, collider, key) in self.own_colliders(id).filter(|(_, collider, _)| !collider.is_sensor()) {
-            found.extend(
-                self.core
-                    .engine
-                    .narrow_phase
-                    .contact_pairs_with(handle)
-                    .filter_map(|pair| self.solved_proximity(pair, handle, key)),
-            );
+            found.extend(self.core.engine.narrow_phase.contact_pairs_with(handle).filter_map(|pair| {
+                self.solved_proximity(pair, handle, key).or_else(|| self.proximity_across_skin(pair, handle, key))
+            }));
             let fine = self.core.engine.fine_contacts_of(key.owner).iter().filter(|contact| contact.own == key);
             found.extend(fine.filter_map(|contact| self.fine_proximity(collider, contact)));
             if self.core.state.bodies[key.owner].kind != BodyKind::Dynamic {
@@ -230,34 +226,54 @@ impl Probe<'_> {
 
     /// Rapier makes no contacts between two bodies that it cannot move.
     fn find_unsolved(&self, collider: &Collider, key: ColliderKey, found: &mut Vec<Proximity>) {
-        let (pose, reach) = (self.core.engine.collider_pose(collider, Moment::Actual), UNSOLVED_REACH);
+        let own = self.candidate(collider, key);
         let filter = Filter { own_body: Some(key.owner), groups: Some(collider.collision_groups()), ..Filter::SOLID };
-        self.core.search().each_near(collider.shape().compute_aabb(&pose).loosened(reach), &filter, |other| {
+        let bounds = collider.shape().compute_aabb(&own.pose).loosened(UNSOLVED_REACH);
+        self.core.search().each_near(bounds, &filter, |other| {
             let kinds = [key.owner, other.key.owner].map(|id| self.core.state.bodies[id].kind);
-            if kinds[1] == BodyKind::Dynamic
-                || kinds == [BodyKind::Static; 2]
-                || self.core.state.ignored.contains(&(key.owner, other.key.owner))
-            {
-                return;
-            }
-            let Some(near) = gap_between(other.collider.shape(), &other.pose, collider.shape(), &pose, reach) else {
-                return;
-            };
-            let (normal, depth) = (near.normal.as_vec3(), -near.distance as f32);
-            let own_surface = Surface::of(&self.core.state.entities, collider, pose.rotation);
-            if self.core.search().surface(&other).stops(normal, depth) && own_surface.stops(-normal, depth) {
-                let contact = self.contact(key, other.key, near.point.as_vec3(), normal, 0.0);
-                let gap = -depth - self.skin_between(key.owner, other.key.owner);
-                // The step that ends in a touch is cut short, so the one before shows the speed.
-                let earlier = (self.earlier_drive(other.key.owner) - self.earlier_drive(key.owner)).dot(normal);
-                let (point, own) = (near.point.as_vec3(), Candidate { collider, key, pose });
-                let is_underfoot = self.walks_on(key.owner, &other, point, normal)
-                    || self.walks_on(other.key.owner, &own, point - normal * depth, -normal);
-                let impact_speed = if gap <= TOUCHING && !is_underfoot { contact.speed.max(earlier) } else { 0.0 };
-                let source = if is_underfoot { Source::Underfoot } else { Source::Unsolved };
-                found.push(Proximity { contact, gap, source, impact_speed });
+            if kinds[1] != BodyKind::Dynamic && kinds != [BodyKind::Static; 2] {
+                found.extend(self.unsolved_proximity(&own, &other));
             }
         });
+    }
+
+    /// A character keeps about as far from a dynamic body as rapier looks for contacts, so those come and go.
+    fn proximity_across_skin(&self, pair: &ContactPair, own: ColliderHandle, key: ColliderKey) -> Option<Proximity> {
+        let Core { engine, state, .. } = self.core;
+        let other = engine.colliders.get(if pair.collider1 == own { pair.collider2 } else { pair.collider1 })?;
+        let (own, other_key) = (&engine.colliders[own], ColliderKey::of(other)?);
+        let [a, b] = [key, other_key].map(|key| &state.bodies[key.owner]);
+        let may_touch = a.skin + b.skin > 0.0
+            && [a.kind, b.kind].contains(&BodyKind::Dynamic)
+            && own.collision_groups().test(other.collision_groups())
+            && engine.joints.joints_between(a.handle, b.handle).all(|(_, joint)| joint.data.contacts_enabled);
+        may_touch.then(|| self.unsolved_proximity(&self.candidate(own, key), &self.candidate(other, other_key)))?
+    }
+
+    fn candidate<'c>(&self, collider: &'c Collider, key: ColliderKey) -> Candidate<'c> {
+        Candidate { collider, key, pose: self.core.engine.collider_pose(collider, Moment::Actual) }
+    }
+
+    fn unsolved_proximity(&self, own: &Candidate, other: &Candidate) -> Option<Proximity> {
+        let Candidate { collider, key, pose } = *own;
+        if self.core.state.ignored.contains(&(key.owner, other.key.owner)) {
+            return None;
+        }
+        let near = gap_between(other.collider.shape(), &other.pose, collider.shape(), &pose, UNSOLVED_REACH)?;
+        let (point, normal, depth) = (near.point.as_vec3(), near.normal.as_vec3(), -near.distance as f32);
+        let own_surface = Surface::of(&self.core.state.entities, collider, pose.rotation);
+        if !(self.core.search().surface(other).stops(normal, depth) && own_surface.stops(-normal, depth)) {
+            return None;
+        }
+        let contact = self.contact(key, other.key, point, normal, 0.0);
+        let gap = -depth - self.skin_between(key.owner, other.key.owner);
+        // The step that ends in a touch is cut short, so the one before shows the speed.
+        let earlier = (self.earlier_drive(other.key.owner) - self.earlier_drive(key.owner)).dot(normal);
+        let is_underfoot = self.walks_on(key.owner, other, point, normal)
+            || self.walks_on(other.key.owner, own, point - normal * depth, -normal);
+        let impact_speed = if gap <= TOUCHING && !is_underfoot { contact.speed.max(earlier) } else { 0.0 };
+        let source = if is_underfoot { Source::Underfoot } else { Source::Unsolved };
+        Some(Proximity { contact, gap, source, impact_speed })
     }
 
     fn earlier_drive(&self, id: EntityId) -> Vector {

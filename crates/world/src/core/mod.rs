@@ -88,7 +88,7 @@ pub(crate) struct Scratch {
     pub earlier_driven: Vec<(EntityId, Vector)>,
     /// Within a step, in creation order.
     pub treads: Vec<Tread>,
-    /// Within a step: each character with the dynamic body that it stands on.
+    /// Within a step: each character with the dynamic body that it stands on, unless it is pinned there.
     pub riders: IgnoredPairs,
 }
 

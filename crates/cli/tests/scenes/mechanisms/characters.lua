@@ -486,4 +486,61 @@ function cases.whatItStandsOnMovesAsIfAlone(ctx)
 	expect.equals(airborne, 0)
 end
 
+-- A 200 kg deck on a rail, with someone on it. The deck's top is 0.1 m above its position.
+local function motorLift(ctx, speed)
+	local deck = rig.box(ctx, ZERO, vec(2, 0.2, 2), 200)
+	local rail = rig.joint(ctx, ZERO, { kind = "slider", a = deck, axis = Y, limits = { -3, 3 }, motor = { speed = 0 } })
+	local hero, walk = person(ctx, Y * 0.1)
+	rail:setMotor({ speed = speed, maxForce = 4000 })
+	return deck, rail, hero, walk
+end
+
+function cases.aLiftStallsWhenItsRiderMeetsTheCeiling(ctx)
+	rig.box(ctx, Y * 3.5, vec(4, 1, 4))
+	local deck, rail, hero, walk = motorLift(ctx, 1)
+	walk(ZERO, 3, function()
+		rig.under(deck.position.y, 3 - 1.8 - 0.1, "the deck stays out of its rider")
+		rig.under(deck.body.velocity:length(), 1.01, "the motor's speed")
+	end)
+	expect.near(hero.position.y, 2.09, 0.01)
+	expect.near(deck.position.y, 1.09, 0.01, "less its skin, above or also below")
+	rail:setMotor({ speed = -1, maxForce = 4000 })
+	expect.equals(walk(ZERO, 1), 0)
+	expect.near(hero.position.y - deck.position.y, 1.01, 0.01)
+end
+
+function cases.aLiftThatStopsDeadKeepsItsRider(ctx)
+	for _, speed in { -2, -4, -6 } do
+		local deck, _, hero, walk = motorLift(ctx, speed)
+		expect.equals(walk(ZERO, 2.5), 0, `seconds in the air at {speed} m/s`)
+		expect.near(deck.position.y, -3, 0.01)
+		expect.near(hero.position.y, -1.99, 0.01)
+		rig.clear(ctx)
+	end
+end
+
+function cases.itTouchesTheRaftThatItRidesAllTheWay(ctx)
+	for _, velocity in { ZERO, X * 2, Y * 0.5, Y * -0.5 } do
+		local raft = rig.box(ctx, ZERO, vec(6, 0.4, 6), 300, { rigidbody = { mass = 300, gravityScale = 0 } })
+		local hero, walk = person(ctx, Y * 0.2)
+		local ticksApart = 0
+		walk(ZERO, 2, function(time)
+			raft.body.velocity = velocity * math.sin(2 * time)
+			ticksApart += if #hero.body:contacts() == 1 and #raft.body:contacts() == 1 then 0 else 1
+		end)
+		expect.equals(ticksApart, 0, `at up to {velocity} m/s`)
+		rig.clear(ctx)
+	end
+end
+
+function cases.itCannotPushTheCartThatItStandsIn(ctx)
+	rig.floor(ctx)
+	local wall = { position = vec(1.9, 1, 0), collider = { shape = "box", size = vec(0.2, 2, 4) } }
+	local cart = rig.box(ctx, Y * 0.1, vec(4, 0.2, 4), 100, { children = { wall } })
+	local hero, walk = person(ctx, Y * 0.2)
+	walk(X * 3, 3)
+	expect.near(cart.position, Y * 0.1, 0.005)
+	expect.near(hero.position.x, 1.49, 0.01)
+end
+
 return rig.suite(cases)

@@ -199,8 +199,6 @@ impl Mechanism for Characters {
                 let height = before.point.y.max(after.point.y);
                 core.scratch.treads.push(Tread { character: id, ground: before.entity, height });
             }
-            let ridden = footing.map(|hit| hit.entity).filter(|&ground| core.is_dynamic(ground));
-            core.scratch.riders.extend(ridden.into_iter().flat_map(|ground| [(id, ground), (ground, id)]));
             *character = CharacterState { ground: footing.map(|hit| hit.entity), footing, ..CharacterState::default() };
         }
     }

@@ -1,7 +1,7 @@
 //! One character's step: carried by what it stands on, then walking, and pushing what is in its way.
 
 use super::surroundings::{Bump, Surroundings, is_litter};
-use super::walk::Walker;
+use super::walk::{Footing, Walker};
 use super::{CharacterState, SKIN};
 use crate::core::Core;
 use crate::engine::{ColliderKey, FineContact, Moment, Surface};
@@ -29,9 +29,10 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
         Surroundings::new(core, id, collider, reach, state.ground.filter(|_| state.is_reshaped))?,
     );
 
-    let carrier = state.ground.filter(|&ground| core.is_dynamic(ground) && ride != Vector::ZERO);
+    let carrier = state.ground.filter(|&ground| core.is_dynamic(ground) && !is_litter(core, ground, id));
     if let Some(carrier) = carrier {
-        around.advance(carrier, ride);
+        // Not by `ride`, which also makes up for the last step.
+        around.advance(carrier, core.velocity_at(carrier, underfoot(core, id, state.footing)) * dt);
     }
 
     let walker = Walker { around: &around, desc };
@@ -66,8 +67,13 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
         }
     }
     let ground = footing.and_then(|footing| around.hit(&footing.ground));
+    let is_riding =
+        |footing: &Footing| core.is_dynamic(footing.ground.collider.owner) && !around.pins(&footing.ground, pose);
+    let ridden = footing.filter(is_riding).map(|footing| footing.ground.collider.owner);
     drop(around);
-    for bump in &bumps {
+    core.scratch.riders.extend(ridden.into_iter().flat_map(|ground| [(id, ground), (ground, id)]));
+    // Its feet push its own vehicle back as hard as it pushes a wall of that.
+    for bump in bumps.iter().filter(|bump| Some(bump.collider.owner) != carrier) {
         shove(core, own, state.intent, bump);
     }
     if pose.translation != start.translation && pose.translation.is_finite() {
@@ -91,11 +97,15 @@ fn ride_on(core: &Core, ground: EntityId, footing: Option<Hit>, id: EntityId) ->
     match core.state.bodies.get(ground).map(|body| (body.kind, body.driving)) {
         Some((BodyKind::Kinematic, true)) => carried_by_kinematic(core, ground, id),
         Some((BodyKind::Dynamic, _)) if !is_litter(core, ground, id) => {
-            let at = core.written_pose(id).translation;
-            carried_by_dynamic(core, ground, footing.map_or(at, |footing| at.with_y(footing.point.y)))
+            carried_by_dynamic(core, ground, underfoot(core, id, footing))
         }
         _ => Vector::ZERO,
     }
+}
+
+fn underfoot(core: &Core, id: EntityId, footing: Option<Hit>) -> Vector {
+    let at = core.written_pose(id).translation;
+    footing.map_or(at, |footing| at.with_y(footing.point.y))
 }
 
 /// Less what the character has been taken along already, as a child of that body or of what moved both.

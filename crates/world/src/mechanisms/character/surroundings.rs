@@ -256,6 +256,14 @@ impl<'a> Surroundings<'a> {
         pose
     }
 
+    /// Whether it cannot give way to the dynamic body that it stands on: it is under a ceiling, or that body is inside it.
+    pub fn pins(&self, ground: &Bump, at: Pose) -> bool {
+        let owner = ground.collider.owner;
+        let above = self.without(owner).cast(&at, ground.normal * SKIN, SLIDING_GAP);
+        above.is_some_and(|above| above.normal.dot(ground.normal) < -0.5)
+            || self.part_of(owner).clear_of(BodyKind::Dynamic, at).translation.distance(at.translation) > SLIDING_GAP
+    }
+
     /// Where it is clear of the obstacles of one kind, each in turn.
     pub fn clear_of(&self, kind: BodyKind, mut pose: Pose) -> Pose {
         for (shape, mut at, obstacles) in self.shapes(pose, SLIDING_GAP) {

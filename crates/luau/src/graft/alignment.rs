@@ -20,12 +20,11 @@ pub(super) fn fingerprint(value: Value, depth: u32) -> u64 {
         let held: Vec<_> = value.upvalues().iter().map(|upvalue| fingerprint(upvalue.get(), 0)).collect();
         return FxBuildHasher.hash_one((value.instructions().collect::<Vec<_>>(), value.constants(), held));
     }
-    let (list, others) = if depth > 0 { value.entries() } else { Default::default() };
-    let entries = list.into_iter().zip(1..).map(|(item, at)| (Value::number(at), item)).chain(others);
+    let entries = if depth > 0 { value.all_entries() } else { Vec::new() };
     let part = |(key, item)| {
         xxhash_rust::xxh3::xxh3_64_with_seed(&fingerprint(key, 0).to_le_bytes(), fingerprint(item, depth - 1))
     };
-    entries.map(part).fold(value.kind() as u64, u64::wrapping_add)
+    entries.into_iter().map(part).fold(value.kind() as u64, u64::wrapping_add)
 }
 
 fn is_id(key: Value) -> bool {

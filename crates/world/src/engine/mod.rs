@@ -170,6 +170,11 @@ impl Engine {
         self.retraced.binary_search(&owner).is_ok()
     }
 
+    /// Whether a joint lets two bodies pass through each other.
+    pub fn joint_lets_pass(&self, a: RigidBodyHandle, b: RigidBodyHandle) -> bool {
+        self.joints.joints_between(a, b).any(|(_, joint)| !joint.data.contacts_enabled)
+    }
+
     /// Whether the impulses that rapier found for this pair were really given.
     pub fn stands(&self, pair: &ContactPair) -> bool {
         let was_retraced = |handle| {

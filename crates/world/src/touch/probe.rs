@@ -246,7 +246,7 @@ impl Probe<'_> {
         let may_touch = a.skin + b.skin > 0.0
             && [a.kind, b.kind].contains(&BodyKind::Dynamic)
             && own.collision_groups().test(other.collision_groups())
-            && engine.joints.joints_between(a.handle, b.handle).all(|(_, joint)| joint.data.contacts_enabled);
+            && !engine.joint_lets_pass(a.handle, b.handle);
         may_touch.then(|| self.unsolved_proximity(&self.candidate(own, key), &self.candidate(other, other_key)))?
     }
 

@@ -87,8 +87,7 @@ impl<'w> Stepper<'w> {
             let part = Part::new(handle, collider, is_static)?;
             let StepSettings { ignored, riders, .. } = self.context.settings;
             let passes = [ignored, riders].iter().any(|pairs| pairs.contains(&(id, part.key.owner)))
-                || (is_jointed
-                    && engine.joints.joints_between(own, body).any(|(_, joint)| !joint.data.contacts_enabled));
+                || (is_jointed && engine.joint_lets_pass(own, body));
             (!passes).then(|| Obstacle { part, mover: (!is_static).then(|| self.mover_for(body)) })
         };
         found.into_iter().filter_map(obstacle).collect()

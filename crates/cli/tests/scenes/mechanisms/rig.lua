@@ -95,6 +95,29 @@ function rig.cubeOn(ctx, joint)
 	return rig.joint(ctx, rig.ZERO, rig.with(joint, { a = cube })), cube
 end
 
+rig.CAPSULE = { shape = "capsule", radius = 0.3, height = 1.8, density = 170 }
+
+-- A character. Returns it, and `walk(velocity, seconds, each?)`, which adds gravity and returns the seconds spent in the air.
+function rig.person(ctx, feet, character, collider)
+	local description = { position = feet + vec(0, 0.92, 0), collider = collider or rig.CAPSULE, character = character or {} }
+	local entity, fall = rig.spawn(ctx, rig.with(description, { script = "witness.lua" })), 0
+	local function walk(velocity, seconds, each)
+		local airborne = 0
+		for tick = 1, math.round(seconds / ctx.dt) do
+			fall = (if entity.character.grounded then 0 else fall) - rig.G * ctx.dt
+			entity.character:move(velocity + vec(0, fall, 0))
+			if each then
+				each(tick * ctx.dt)
+			end
+			ctx:waitTicks(1)
+			airborne += if entity.character.grounded then 0 else ctx.dt
+		end
+		return airborne
+	end
+	walk(rig.ZERO, 0.2)
+	return entity, walk
+end
+
 function rig.suite(cases)
 	return {
 		test = function(ctx)

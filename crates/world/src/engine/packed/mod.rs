@@ -3,7 +3,10 @@
 //! Rapier keeps each body, contact and island in small allocations of its own, and making and freeing copies of those takes
 //! twice as long as writing them into one buffer. Colliders are cloned, so that their shapes are shared.
 
-use std::io;
+mod reader;
+mod writer;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use rapier3d::prelude::NarrowPhase;
@@ -12,17 +15,24 @@ use serde::Serialize;
 use super::Engine;
 use super::dispatcher::Dispatcher;
 
+/// In bytes: more than the writer, or the reader, asks for beyond what it uses.
+const SPARE_ROOM: usize = 64 * writer::FIELD_ROOM;
+
 pub(crate) struct PackedEngine {
     /// With no bodies, islands, pairs or contacts.
     rest: Engine,
-    /// It may go on past what was written.
+    /// It goes on past what was written.
     bytes: Vec<u8>,
     home: Weak<Mutex<Vec<u8>>>,
 }
 
-/// The buffer of the snapshot that was dropped last, for the next one. A new one has to be measured and cleared first.
+/// The buffer of the snapshot that was dropped last, for the next one. A new one has to be cleared first.
 #[derive(Default)]
-pub(crate) struct SpareBuffer(Arc<Mutex<Vec<u8>>>);
+pub(crate) struct SpareBuffer {
+    buffer: Arc<Mutex<Vec<u8>>>,
+    /// In bytes: what the last snapshot needed.
+    last_length: AtomicUsize,
+}
 
 impl Drop for PackedEngine {
     fn drop(&mut self) {
@@ -34,50 +44,25 @@ impl Drop for PackedEngine {
 
 impl SpareBuffer {
     fn filled_with(&self, value: &impl Serialize) -> Vec<u8> {
-        let mut buffer = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        loop {
-            let mut total = 0;
-            bincode::serialize_into(Writer { buffer: &mut buffer, length: 0, total: &mut total }, value)
-                .expect("it is plain data");
-            if (total..=total + total / 4).contains(&buffer.len()) {
-                return buffer;
+        // With room for a few more contacts.
+        let ample = |length: usize| length + length / 16 + SPARE_ROOM;
+        let mut buffer = std::mem::take(&mut *self.buffer.lock().unwrap_or_else(PoisonError::into_inner));
+        let length = loop {
+            let usable = buffer.len().saturating_sub(SPARE_ROOM);
+            match writer::write(value, &mut buffer[..usable]) {
+                Ok(length) => break length,
+                Err(writer::Full) => {
+                    let likely = ample(self.last_length.load(Ordering::Relaxed) + SPARE_ROOM);
+                    buffer = vec![0; likely.max(2 * buffer.len())];
+                }
             }
-            // With room for a few more contacts.
-            buffer = vec![0; total + total / 16];
+        };
+        if buffer.len() > ample(length + length / 4 + SPARE_ROOM) {
+            buffer.truncate(ample(length + SPARE_ROOM));
+            buffer.shrink_to_fit();
         }
-    }
-}
-
-/// It only counts what does not fit in its buffer. With a `Vec` as the writer, a snapshot takes half as long again.
-struct Writer<'a> {
-    buffer: &'a mut [u8],
-    length: usize,
-    /// Set at the end. A count behind a reference would go to memory after every field.
-    total: &'a mut usize,
-}
-
-impl Drop for Writer<'_> {
-    fn drop(&mut self) {
-        *self.total = self.length;
-    }
-}
-
-impl io::Write for Writer<'_> {
-    #[inline(always)]
-    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-        if self.buffer.len().checked_sub(bytes.len()).is_some_and(|last| self.length <= last) {
-            self.buffer[self.length..][..bytes.len()].copy_from_slice(bytes);
-        }
-        self.length += bytes.len();
-        Ok(())
-    }
-
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.write_all(bytes).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        self.last_length.store(length, Ordering::Relaxed);
+        buffer
     }
 }
 
@@ -124,15 +109,14 @@ impl Engine {
             retraced: retraced.clone(),
             fine_contacts: fine_contacts.clone(),
         };
-        PackedEngine { rest, bytes, home: Arc::downgrade(&spare.0) }
+        PackedEngine { rest, bytes, home: Arc::downgrade(&spare.buffer) }
     }
 }
 
 impl PackedEngine {
     pub fn unpack(&self) -> Engine {
         let mut engine = self.rest.clone();
-        (engine.bodies, engine.islands, engine.broad_phase, engine.narrow_phase) =
-            bincode::deserialize(&self.bytes).expect("`pack` wrote them");
+        (engine.bodies, engine.islands, engine.broad_phase, engine.narrow_phase) = reader::read(&self.bytes);
         // Rapier leaves it out.
         engine.narrow_phase.set_query_dispatcher(Dispatcher::default());
         engine
@@ -153,14 +137,34 @@ mod tests {
     }
 
     #[test]
+    fn every_form_of_data_comes_back() {
+        #[derive(Debug, PartialEq, Serialize, serde::Deserialize)]
+        enum Form {
+            Unit,
+            Newtype(u128),
+            Tuple(i8, f64),
+            Struct { flag: bool, parts: [f32; 3] },
+        }
+        let forms = vec![
+            Some(Form::Unit),
+            None,
+            Some(Form::Newtype(u128::MAX - 1)),
+            Some(Form::Tuple(-3, 0.1)),
+            Some(Form::Struct { flag: true, parts: [1.0, -2.5, f32::MAX] }),
+        ];
+        let value = (std::collections::BTreeMap::from([(7_u16, forms), (9, Vec::new())]), usize::MAX, -5_i16);
+        assert_eq!(value, reader::read(&SpareBuffer::default().filled_with(&value)));
+    }
+
+    #[test]
     fn a_buffer_follows_a_world_that_grows_and_shrinks() {
         let spare = SpareBuffer::default();
         for count in [1000_u32, 1010, 100_000, 10] {
             let numbers: Vec<_> = (0..count).collect();
             let buffer = spare.filled_with(&numbers);
-            assert_eq!(bincode::deserialize::<Vec<u32>>(&buffer).unwrap(), numbers);
-            assert!(buffer.capacity() < 2 * size_of_val(&*numbers));
-            *spare.0.lock().unwrap() = buffer;
+            assert_eq!(reader::read::<Vec<u32>>(&buffer), numbers);
+            assert!(buffer.capacity() < 2 * size_of_val(&*numbers) + 3 * SPARE_ROOM);
+            *spare.buffer.lock().unwrap() = buffer;
         }
     }
 }

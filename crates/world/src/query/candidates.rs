@@ -6,7 +6,7 @@
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
-use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
+use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
 use rapier3d::parry::query::{DefaultQueryDispatcher, Ray};
 use rapier3d::prelude::{Collider, InteractionGroups, QueryFilter};
 use rustc_hash::FxHashMap;
@@ -16,6 +16,9 @@ use crate::EntityId;
 use crate::engine::{ColliderKey, Engine, Moment};
 use crate::entity::{Entities, Layers};
 use crate::math::Pose;
+
+/// In metres: the bounds of a ray no longer than this hold few colliders, and are much quicker to test than it is.
+const SHORT_RAY: f32 = 3.0;
 
 /// The colliders in `Engine::moved`.
 #[derive(Default)]
@@ -196,9 +199,17 @@ impl<'w> Search<'w> {
     /// Visits colliders along a ray, leaving out those beyond the least distance that `measure` returned.
     #[inline(always)]
     pub fn along_ray(&self, ray: &Ray, reach: f32, filter: &Filter, measure: impl Fn(Candidate<'w>) -> Option<f32>) {
+        let (end, rounding) = (ray.point_at(reach), 1e-6 * (reach + ray.origin.abs().element_sum()));
+        let bounds = BvhNode::leaf(Aabb::new(ray.origin.min(end) - rounding, ray.origin.max(end) + rounding), 0);
+        let is_short = reach <= SHORT_RAY;
+        let entry = |node: &BvhNode, nearest| match node.intersects(&bounds) {
+            false => f32::MAX,
+            true if is_short && !node.is_leaf() => 0.0,
+            true => node.cast_ray(ray, nearest),
+        };
         self.each_tree(filter, |tree, leaves| {
             // Just beyond, so that an equally near collider is still visited.
-            tree.cast_ray(ray, reach.next_up(), |leaf, _| measure(leaves.candidate(leaf)?).map(f32::next_up));
+            tree.find_best(reach.next_up(), entry, |leaf, _| measure(leaves.candidate(leaf)?).map(f32::next_up));
         });
     }
 }

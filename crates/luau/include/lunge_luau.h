@@ -79,8 +79,34 @@ inline LuaNode* hashpointer(const LuaTable* table, GCObject* key)
 #undef setttype
 #define setttype(key, dead) lunge_retire_key(key)
 
+// Most are in the first node that is tried, which is found without a call.
+inline const TValue* lunge_metamethod(LuaTable* metatable, TMS event, TString* name)
+{
+    const LuaNode* node = &metatable->node[name->hash & (sizenode(metatable) - 1)];
+    bool is_there = ttisstring(&node->key) && tsvalue(&node->key) == name && !ttisnil(&node->val);
+    return is_there ? &node->val : luaT_gettm(metatable, event, name);
+}
+
 // No table is weak, even if its metatable gets `__mode` later.
 #undef gfasttm
-#define gfasttm(g, et, e) ((e) == TM_MODE || fastnotm(et, e) ? NULL : luaT_gettm(et, e, (g)->tmname[e]))
+#define gfasttm(g, et, e) ((e) == TM_MODE || fastnotm(et, e) ? NULL : lunge_metamethod(et, e, (g)->tmname[e]))
+
+LUAI_FUNC void luaV_gettable(lua_State* L, const TValue* object, TValue* key, StkId result);
+LUAI_FUNC void luaV_callTM(lua_State* L, int arguments, int result);
+
+// For an object in a register, this overload is the better match. It gives a handle's fields the short way to their
+// `__index` that Luau keeps for full userdata. The stack has spare slots above a frame's top.
+inline void luaV_gettable(lua_State* L, TValue* object, TValue* key, StkId result)
+{
+    bool is_handle = ttislightuserdata(object) && isLua(L->ci) && L->top == L->ci->top;
+    const TValue* index = is_handle ? fasttm(L, L->global->mt[LUA_TLIGHTUSERDATA], TM_INDEX) : NULL;
+    if (!index)
+        return luaV_gettable(L, static_cast<const TValue*>(object), key, result);
+    L->top[0] = *index;
+    L->top[1] = *object;
+    L->top[2] = *key;
+    L->top += 3;
+    luaV_callTM(L, 2, int(result - L->base));
+}
 
 #endif

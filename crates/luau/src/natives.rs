@@ -1,10 +1,11 @@
 //! The doors from Luau into Rust: metamethods of handles, vectors and quats, and native functions.
 
-use std::ffi::{CStr, CString, c_char, c_int};
+use std::ffi::{CString, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mlua::ffi;
 
+use crate::objects::{Header, Text, Thread};
 use crate::stack::QUAT;
 use crate::{Abort, Exception, Kind, Lua, Reached};
 
@@ -107,11 +108,14 @@ unsafe extern "C-unwind" fn assign<B: Bindings>(state: *mut ffi::lua_State) -> c
 }
 
 unsafe extern "C-unwind" fn method<B: Bindings>(state: *mut ffi::lua_State) -> c_int {
-    let mut atom = -1;
-    // SAFETY: as `enter` asks. The name is a C string or null, held by the calling function's constants.
+    // SAFETY: as `enter` asks. The name is a string or null, held by the calling function's constants.
     unsafe {
-        let name = ffi::lua_namecallatom(state, &mut atom);
-        let spelling = || if name.is_null() { String::new() } else { CStr::from_ptr(name).to_string_lossy().into() };
+        let name = (*state.cast::<Thread>()).method;
+        let mut atom = name.as_ref().map_or(-1, |name| name.atom.into());
+        if atom == c_int::from(Text::UNASKED) {
+            ffi::lua_namecallatom(state, &mut atom);
+        }
+        let spelling = || String::from_utf8_lossy(if name.is_null() { &[] } else { Header::bytes(name.cast()) }).into();
         enter::<B>(state, |context, lua| B::method(context, lua, usize::try_from(atom).ok(), spelling))
     }
 }

@@ -231,7 +231,9 @@ pub(crate) struct Thread {
     /// Highest on the stack first.
     pub open_cells: *mut Cell,
     pub link: Link,
-    unused: [usize; 2],
+    /// The name in the method call that is being made, if any was.
+    pub method: *const Text,
+    finalisers: *const Table,
     /// As `lua_setthreaddata` left it.
     pub data: *const c_void,
 }

@@ -7,7 +7,7 @@ use std::ffi::{CStr, c_int};
 use mlua::ffi;
 
 use crate::Lua;
-use crate::objects::{Slot, Table, Text, words};
+use crate::objects::{Slot, Table, Text, items, words};
 
 /// The tag of the userdata that holds a quaternion.
 pub(crate) const QUAT: c_int = 1;
@@ -399,6 +399,23 @@ impl Lua<'_> {
         // SAFETY: the registry is a table.
         unsafe { ffi::lua_rawgeti_(self.state, ffi::LUA_REGISTRYINDEX, kept.0) };
         self.top()
+    }
+
+    /// What these keep.
+    pub(crate) fn kept_values(self, kept: &[&Ref]) -> Vec<Slot> {
+        // SAFETY: the registry is a table, and the size is its own. Nothing is kept or released meanwhile.
+        let listed = unsafe {
+            let registry = &*ffi::lua_topointer(self.state, ffi::LUA_REGISTRYINDEX).cast::<Table>();
+            items(registry.array, registry.array_size as usize)
+        };
+        let unlisted = |kept: &Ref| {
+            let value = self.value(self.push_ref(kept));
+            self.pop();
+            value
+        };
+        let value =
+            |kept: &&Ref| listed.get((kept.0 as usize).wrapping_sub(1)).map_or_else(|| unlisted(kept), |slot| *slot);
+        kept.iter().map(value).collect()
     }
 
     /// Pushes the value at `index` again.

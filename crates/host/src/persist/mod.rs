@@ -112,7 +112,8 @@ pub fn reload(runtime: &mut Runtime, lua: Lua, path: &str) -> Result<()> {
     let (before, sources) = (ScriptState::of(runtime, lua), runtime.scripts.sources.clone());
     runtime.reload(lua, path).or_else(|error| {
         runtime.scripts.sources.go_back_to(sources);
-        before.put_back(runtime, lua, before.push_heap(lua)?);
+        let roots = before.push_heap(runtime, lua)?;
+        before.put_back(runtime, lua, roots);
         Err(error)
     })
 }

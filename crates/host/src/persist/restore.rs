@@ -96,7 +96,7 @@ pub fn restore(runtime: &mut Runtime, lua: Lua, snapshot: &Snapshot) -> Result<(
 }
 
 fn put_back(runtime: &mut Runtime, lua: Lua, world: &WorldSnapshot, saved: &ScriptState) -> Result<()> {
-    let roots = saved.push_heap(lua)?;
+    let roots = saved.push_heap(runtime, lua)?;
     runtime.world.restore(world);
     runtime.world.set_planned_ticks(runtime.scene.meta.ticks);
     saved.put_back(runtime, lua, roots);

@@ -134,9 +134,10 @@ impl ScriptState {
     }
 
     /// Builds its heap, which is all that can fail, and pushes the roots for [`ScriptState::put_back`].
-    pub fn push_heap(&self, lua: Lua) -> Result<i32> {
+    pub fn push_heap(&self, runtime: &Runtime, lua: Lua) -> Result<i32> {
         lua.set_memory_category(0);
-        lua.rebuild(&self.heap).map_err(|why| Error::new(ErrorCode::InvalidSave, why))
+        let threads: Vec<_> = runtime.state.tasks.iter().map(|(_, task)| &task.thread).collect();
+        lua.rebuild(&self.heap, &threads).map_err(|why| Error::new(ErrorCode::InvalidSave, why))
     }
 
     /// Call once the world is as it was. It pops the roots.

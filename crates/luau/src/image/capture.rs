@@ -348,15 +348,6 @@ fn prefetch<T>(start: *mut T, lines: usize) {
 }
 
 impl Lua<'_> {
-    pub(super) fn root_values(self, roots: &[&Ref]) -> Vec<Slot> {
-        let value = |root: &&Ref| {
-            let value = self.value(self.push_ref(root));
-            self.pop();
-            value
-        };
-        roots.iter().map(value).collect()
-    }
-
     /// An image that shares nothing, so that it depends on the heap alone.
     pub(super) fn capture_whole(self, roots: &[Slot]) -> (Image, Vec<*mut Header>) {
         let (chunks, none) = (&mut *self.shared.chunks.borrow_mut(), Numbers::default());
@@ -377,7 +368,7 @@ impl Lua<'_> {
 
     /// All that `roots` reach. Call it between scripts' calls.
     pub fn capture(self, roots: &[&Ref]) -> Image {
-        let roots = self.root_values(roots);
+        let roots = self.kept_values(roots);
         if self.shared.constants.borrow().is_outdated() {
             self.split_off_constants(&roots);
         }

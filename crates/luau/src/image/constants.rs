@@ -28,11 +28,11 @@ pub(crate) struct Constants {
     pub(super) last_counts: [usize; 3],
 }
 
-impl View<'_> {
+impl Shape {
     /// Whether nothing of its own can change. A table that the host thaws to write in is marked as an environment.
-    fn is_immutable(&self) -> bool {
+    fn is_immutable(self) -> bool {
         matches!(
-            self.shape,
+            self,
             Shape::Text
                 | Shape::Quat
                 | Shape::Builtin
@@ -44,9 +44,9 @@ impl View<'_> {
 impl Segment {
     /// For each object, whether it reaches only immutable ones.
     fn find_constants(&self) -> Vec<bool> {
-        let mut is_constant: Vec<_> = self.iter().map(|object| object.is_immutable()).collect();
+        let mut is_constant: Vec<_> = self.iter().map(|object| object.shape.is_immutable()).collect();
         let mut links = Vec::new();
-        for (holder, object) in self.iter().enumerate().filter(|(_, object)| object.is_immutable()) {
+        for (holder, object) in self.iter().enumerate().filter(|(_, object)| object.shape.is_immutable()) {
             for value in object.values {
                 if let &Value::Object(held) = value {
                     links.push((held as usize, holder));
@@ -100,7 +100,8 @@ impl Constants {
     /// Call with what an image holds besides them.
     pub(super) fn account_for(&mut self, own: &Segment) {
         let size = |object: View| size_of::<super::Object>() + size_of_val(object.values) + object.bytes.len();
-        let loose: usize = own.iter().filter(View::is_immutable).map(size).sum();
+        let immutable = own.objects.iter().enumerate().filter(|(_, object)| object.shape.is_immutable());
+        let loose: usize = immutable.map(|(index, _)| size(own.get(index))).sum();
         self.wasted += loose.saturating_sub(*self.usual.get_or_insert(loose));
         self.patience = 4 * (self.segment.size() + own.size());
         self.last_counts = [own.objects.len(), own.values.len(), own.words.len()];

@@ -58,7 +58,7 @@ impl View<'_> {
 impl Lua<'_> {
     /// Equal for two heaps, in any machines, in which `roots` reach the same. Call it between scripts' calls.
     pub fn digest(self, roots: &[&Ref]) -> u64 {
-        let (image, _) = self.capture_whole(&self.root_values(roots));
+        let (image, _) = self.capture_whole(&self.kept_values(roots));
         let mut out = image.last_identity.to_le_bytes().to_vec();
         for root in &image.roots {
             root.write(&mut out);

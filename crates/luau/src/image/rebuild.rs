@@ -10,7 +10,6 @@ use std::sync::Arc;
 use mlua::ffi;
 
 use super::{Frame, Image, Segment, Shape, Value, View};
-use crate::Lua;
 use crate::chunks::{Chunk, Chunks};
 use crate::objects::{
     CELL, CallFrame, Cell, DEAD_KEY, EXTRA_STACK, Function, Header, LOOP_TAG, NativeFunction, PROTOTYPE, Prototype,
@@ -18,6 +17,7 @@ use crate::objects::{
     luaF_findupval, luaF_newCclosure, luaF_newLclosure, luaH_new, luaH_set, luaS_newlstr, luaU_newudata,
 };
 use crate::stack::QUAT;
+use crate::{Lua, Ref};
 
 const NULL: *mut Header = std::ptr::null_mut();
 
@@ -28,6 +28,8 @@ struct Builder<'a> {
     segment: &'a Segment,
     /// By the segment's order; null until it is made.
     made: Vec<*mut Header>,
+    /// Of the old heap, the first last.
+    spare_threads: Vec<*mut Thread>,
 }
 
 impl<'a> Builder<'a> {
@@ -42,7 +44,7 @@ impl<'a> Builder<'a> {
                 format!("a script holds `{name}`, which this host does not have; give it the same functions")
             })?;
         }
-        Ok(Self { lua, is_trusted: image.is_trusted, constants, segment, made })
+        Ok(Self { lua, is_trusted: image.is_trusted, constants, segment, made, spare_threads: Vec::new() })
     }
 
     #[inline]
@@ -284,11 +286,28 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// The next spare one, if it waits and its memory is filed alike. A thread takes over a kilobyte, so that a rollback's
+    /// garbage would be mostly threads.
+    unsafe fn emptied_thread(&mut self, category: u8) -> Option<*mut Thread> {
+        let thread = self.spare_threads.pop()?;
+        // SAFETY: the registry keeps it alive, and it is not running. Once it is reset it no longer waits, so it is taken
+        // only once. Pushing onto it has the collector look at it again.
+        unsafe {
+            if c_int::from((*thread).status) != ffi::LUA_YIELD || (*thread).header.category != category {
+                return None;
+            }
+            ffi::lua_resetthread(thread.cast());
+            ffi::lua_pushthread(thread.cast());
+            (*thread).globals = (*self.lua.thread()).globals;
+        }
+        Some(thread)
+    }
+
     /// With room for its stack and frames, and with its open cells.
     unsafe fn make_thread(&mut self, object: View) -> *mut Thread {
-        // SAFETY: it is new, and is grown before anything is put in it.
+        // SAFETY: it is as new, and is grown before anything is put in it.
         unsafe {
-            let thread = luaE_newthread(self.lua.state);
+            let thread = self.emptied_thread(object.marks.category).unwrap_or_else(|| luaE_newthread(self.lua.state));
             (*thread).data = (*self.lua.thread()).data;
             let frames = Frame::all(object.words);
             if frames.len() as c_int >= (*thread).call_capacity {
@@ -377,9 +396,9 @@ impl<'a> Builder<'a> {
 impl Lua<'_> {
     /// Builds an image's objects, and pushes a list of its roots. Call it on the main thread, between scripts' calls.
     ///
-    /// All that scripts held before must then be let go of, since the code that it shares is now the new heap's.
-    /// After an error nothing has changed.
-    pub fn rebuild(self, image: &Image) -> Result<i32, String> {
+    /// All that scripts held before must then be let go of, since the code that it shares is now the new heap's, and so may
+    /// the `spare_threads` be. After an error nothing has changed.
+    pub fn rebuild(self, image: &Image, spare_threads: &[&Ref]) -> Result<i32, String> {
         self.forget_top_levels();
         let chunks = &mut *self.shared.chunks.borrow_mut();
         let found = chunks.find(self, &image.codes).map_err(|thrown| thrown.text)?;
@@ -394,6 +413,8 @@ impl Lua<'_> {
         let built = Builder::new(self, image, &constants.addresses, &image.own).and_then(|mut builder| {
             builder.find_prototypes(chunks, &found)?;
             self.shared.last_identity.set(image.last_identity);
+            let spare = self.kept_values(spare_threads).into_iter().rev().filter(|slot| slot.kind == ffi::LUA_TTHREAD);
+            builder.spare_threads = spare.filter_map(|slot| Some(slot.object()?.cast())).collect();
             builder.build();
             builder.link_prototypes(chunks, &found);
             // SAFETY: they were just made.

@@ -42,11 +42,12 @@ struct Frame {
 }
 
 /// Runs the same ticks twice: alone, and as a rollback, in which each snapshot replaces an older one in `ring`.
-fn frame(host: &mut Host, ring: &mut [Snapshot]) -> Result<Frame> {
+/// `digest` must give the same after both.
+fn frame(host: &mut Host, ring: &mut [Snapshot], digest: fn(&Host) -> u64) -> Result<Frame> {
     let start = host.snapshot()?;
     let (ticked, alone_ms) = timed(|| (0..TICKS).try_for_each(|_| host.tick()));
     ticked?;
-    let (hash, mut snapshot_ms, mut restore_ms) = (host.full_hash(), 0.0, 0.0);
+    let (hash, mut snapshot_ms, mut restore_ms) = (digest(host), 0.0, 0.0);
     let (outcome, with_rollback_ms) = timed(|| -> Result<()> {
         let (restored, ms) = timed(|| host.restore(&start));
         restored?;
@@ -60,7 +61,7 @@ fn frame(host: &mut Host, ring: &mut [Snapshot]) -> Result<Frame> {
         Ok(())
     });
     outcome?;
-    if host.full_hash() != hash {
+    if digest(host) != hash {
         return Err("a restored run has another hash".into());
     }
     Ok(Frame { alone_ms, with_rollback_ms, snapshot_ms, restore_ms })
@@ -87,7 +88,9 @@ pub fn run() -> Result<()> {
         let mut host = scene.load()?;
         run_ticks(&mut host, 60)?;
         let mut ring = vec![host.snapshot()?; TICKS];
-        let frames = &(0..31).map(|_| frame(&mut host, &mut ring)).collect::<Result<Vec<_>>>()?;
+        // The full hash reads all frozen data too, which would empty the processor's cache before each timed restore.
+        let frames = &(0..31).map(|_| frame(&mut host, &mut ring, Host::hash)).collect::<Result<Vec<_>>>()?;
+        frame(&mut host, &mut ring, Host::full_hash)?;
         println!(
             "{name:<16}{:>8.2}{:>10.2}{:>9.2}{:>14.0}{:>20.2}",
             median(frames, |frame| frame.alone_ms) / TICKS as f64,

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use super::collide::{DPose3, DVec3, Region, Seam, Solid, widen};
 use super::{ColliderKey, Engine, Traits};
 use super::{IgnoredPairs, Moment, body_pose};
+use crate::math::{Pose, Vector};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Scenery {
@@ -28,6 +29,16 @@ pub(super) struct Meeting<'a> {
     pub mover: ColliderHandle,
 }
 
+/// The point of a body, in its own frame, that goes straight from one pose to the next. For a driven one that is whichever
+/// of its origin and its centre of mass goes less far, so that a bat swings about its handle.
+pub(super) fn pivot_of(body: &RigidBody, [from, to]: [&Pose; 2]) -> Vector {
+    let center = body.mass_properties().local_mprops.local_com;
+    let is_swung = body.is_kinematic()
+        && from.rotation != to.rotation
+        && from.translation.distance(to.translation) < (from * center).distance(to * center);
+    if is_swung { Vector::ZERO } else { center }
+}
+
 /// All the space that a collider covers between where its body is and where it is being driven.
 pub(crate) fn swept_bounds(collider: &Collider, body: &RigidBody) -> Aabb {
     let in_body = collider.position_wrt_parent().copied().unwrap_or_default();
@@ -38,7 +49,7 @@ pub(crate) fn swept_bounds(collider: &Collider, body: &RigidBody) -> Aabb {
     }
     // The most that a turning point strays from the line between its ends.
     let bulge = (1.0 - from.rotation.dot(to.rotation).abs()).max(0.0);
-    let center = body.mass_properties().local_mprops.local_com;
+    let center = pivot_of(body, [&from, &to]);
     let radius = Solid::of(collider.shape()).radius_about(in_body.inverse_transform_point(center).as_dvec3()) as f32;
     bounds.merged(&collider.shape().compute_aabb(&(from * in_body))).loosened(bulge * radius)
 }

@@ -34,6 +34,14 @@ impl Extent {
         self.is_ball && self.bounces
     }
 
+    /// For a body that turns about a point this far from its centre of mass.
+    pub fn about(self, shift: Vector) -> Self {
+        if shift == Vector::ZERO || self.radius == 0.0 {
+            return self;
+        }
+        Self { radius: self.radius + shift.length(), is_round: false, axle: Vector::ZERO, is_ball: false, ..self }
+    }
+
     /// In rad/s: a spin, leaving out what only turns a round body on its axle.
     #[inline(always)]
     pub fn tilting(&self, spin: Vector, rotation: Rotation) -> f32 {

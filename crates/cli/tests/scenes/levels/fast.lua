@@ -61,6 +61,23 @@ case("a kinematic bat hits a resting ccd ball, asleep or not, at the speed of it
 	equals(world:perf().clamped.travel, 0)
 end)
 
+case("a kinematic bat that swings about its handle hits a ccd ball anywhere on its arc", function()
+	for _, turn in { 0.5, 1.5, 3 } do
+		for tenth = 1, 8 do
+			local bat = dynamic(box(1, 0.1, 0.05, { position = { 0.5, 0, 0 } }), nil, { kind = "kinematic" })
+			local bearing = turn * tenth / 10 + 0.07
+			local struck = dynamic(ball(0.03, { restitution = 0.5 }), vec(math.cos(bearing), 0, -math.sin(bearing)) * 0.8, { ccd = true })
+			step(2)
+			bat.rotation = quat.axisAngle(vec(0, 1, 0), turn)
+			step()
+			local speed = 1.5 * 0.8 * turn / DT
+			near(struck.body.velocity:length(), speed, 0.01 * speed, `{tenth} tenths through {turn} rad`)
+			bat:destroy()
+			struck:destroy()
+		end
+	end
+end)
+
 case("a bullet swings a hinged door with the momentum that it had about the hinge", function()
 	local door = dynamic(box(1, 2, 0.02, { friction = 0 }), { 0.5, 0, 0 }, { mass = 30 })
 	local hinge = spawn({ joint = { kind = "hinge", a = door } }).joint

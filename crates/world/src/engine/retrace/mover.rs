@@ -8,6 +8,7 @@ use super::leg::{Leg, Motion};
 use crate::EntityId;
 use crate::engine::collide::{DPose3, DVec3, Region, Solid, widen};
 use crate::engine::rotor::Rotor;
+use crate::engine::scenery::pivot_of;
 use crate::engine::track::Extent;
 use crate::engine::{ColliderKey, owner_of};
 use crate::math::{self, Pose, Vector};
@@ -49,7 +50,7 @@ pub(super) struct Mover<'w> {
     pub handle: RigidBodyHandle,
     pub body: &'w RigidBody,
     pub extent: Extent,
-    /// Its centre of mass, in its own frame.
+    /// Its centre of mass or, if it is kinematic, its pivot, in its own frame.
     pub offset: DVec3,
     /// It meets every dynamic body, not only those of its island.
     pub is_bullet: bool,
@@ -106,13 +107,16 @@ impl<'w> Mover<'w> {
         let from = if stands { body.position() } else { &track.pose };
         let turn = math::turn_of(*body.rotation() * from.rotation.inverse());
         let mut start = motion_at(body, from, [Vector::ZERO, if stands { Vector::ZERO } else { turn / dt }]);
-        let offset = body.mass_properties().local_mprops.local_com.as_dvec3();
+        let pivot = pivot_of(body, [from, body.position()]);
+        let extent = track.extent.about(pivot - body.mass_properties().local_mprops.local_com);
+        let offset = pivot.as_dvec3();
+        start.center = widen(from) * offset;
         start.velocity = (widen(body.position()) * offset - start.center) / f64::from(dt);
         Self {
             id: owner_of(body),
             handle,
             body,
-            extent: track.extent,
+            extent,
             offset,
             is_bullet: body.is_dynamic() && body.is_ccd_enabled(),
             is_jointed: context.engine.joints.attached_joints(handle).next().is_some(),

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Core;
 use crate::EntityId;
-use crate::math::{from_glam, rotation_from_glam};
+use crate::math::{Pose, from_glam, pose_from, rotation_from_glam};
 
 impl Core {
     /// `describe` gives each one's description as its mechanisms stand. Entities within the copy name each other by path.
@@ -39,6 +39,19 @@ impl Core {
             [body.velocity, body.angular_velocity] = motion.unwrap_or_default().map(from_glam);
         }
         desc
+    }
+
+    /// Gives a description the pose that it would have if its entity and that one's parent had each made a move in the world.
+    pub fn shift_description(&self, id: EntityId, desc: &mut EntityDesc, shift_of: impl Fn(EntityId) -> Option<Pose>) {
+        let parent = self.state.entities[id].parent;
+        let [own, parents] = [Some(id), parent].map(|id| id.and_then(&shift_of));
+        if own != parents {
+            let frame = parent.map_or(Pose::IDENTITY, |parent| self.written_pose(parent));
+            let moved = own.unwrap_or_default() * frame * pose_from(desc.position, desc.rotation);
+            let local = (parents.unwrap_or_default() * frame).inv_mul(&moved);
+            (desc.position, desc.rotation) =
+                (from_glam(local.translation), rotation_from_glam(local.rotation.normalize()));
+        }
     }
 
     /// Adds to `numbered` those on the way that their names do not find, and that it calls `#id`.

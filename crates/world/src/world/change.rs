@@ -1,5 +1,7 @@
 //! Changing and describing living entities, for the host.
 
+use std::collections::BTreeMap;
+
 use lunge_scene::{Edit, EntityDesc, Meta, Node, Placed};
 use smallvec::SmallVec;
 
@@ -20,8 +22,15 @@ impl Simulation {
     /// A living entity and all below it, with their poses and velocities. `props` gives those that have changed.
     pub fn describe(&self, root: EntityId, props: impl Fn(EntityId) -> Option<Node>) -> Result<Vec<Placed>> {
         self.core.state.entities.living(root)?;
-        Ok(self.core.describe_subtree(root, |id| {
-            let desc = self.mechanisms.describe(&self.core, id, true);
+        let (core, joints) = (&self.core, &self.mechanisms.joints);
+        // Without the moves that a jump still owes, the copy would be joined as torn.
+        let carried = BTreeMap::from_iter(joints.to_be_carried(core));
+        let shift_of = |id| carried.get(&joints.bearer_of(core, id)?).copied();
+        Ok(core.describe_subtree(root, |id| {
+            let mut desc = self.mechanisms.describe(core, id, true);
+            if !carried.is_empty() {
+                core.shift_description(id, &mut desc, shift_of);
+            }
             EntityDesc { props: props(id).unwrap_or(desc.props), ..desc }
         }))
     }

@@ -241,6 +241,31 @@ case("a copy of a falling ragdoll has its own joints and falls alike", function(
 	end
 end)
 
+case("a copy made just after one limb's teleport is whole, where the rest will follow", function()
+	local function bone(name, y)
+		return { name = name, position = Y * y, collider = box(0.2, 0.8, 0.2), rigidbody = {} }
+	end
+	local doll = spawn({
+		children = {
+			bone("torso", 2),
+			bone("thigh", 1),
+			bone("shin", 0),
+			{ name = "hip", position = Y * 1.5, joint = { kind = "ball", a = "torso", b = "thigh" } },
+			{ name = "knee", position = Y * 0.5, joint = { kind = "hinge", axis = Z, a = "shin", b = "thigh" } },
+		},
+	})
+	step()
+	doll:find("torso"):teleport(X * 10, quat.axisAngle(Z, math.pi / 2))
+	local description = doll:describe()
+	description.position += Z * 5
+	local copy = spawn(description)
+	for name, along in { torso = 0, hip = 0.5, thigh = 1, knee = 1.5, shin = 2 } do
+		near(copy:find(name).position, vec(10 + along, 0, 5), 1e-4, name)
+	end
+	step()
+	near(doll:find("shin").position, X * 12, 1e-4)
+end)
+
 case("a copy finds unnamed and like-named parts, and shares what is outside", function()
 	local post, root = static(ball(0.1), Y * 9), spawn({})
 	local parts = {}

@@ -24,28 +24,45 @@ const SPRING_REACH: f32 = 2.0;
 impl Joints {
     /// Returns each body that it took along, and its move.
     pub fn carry_jumps(&mut self, core: &mut Core) -> Vec<(EntityId, Pose)> {
-        let mut carried = Vec::new();
-        let jumps = std::mem::take(&mut core.state.jumps);
+        let carried = self.to_be_carried(core);
+        for &(id, shift) in &carried {
+            let moved = shift * core.written_pose(id);
+            core.place_body(id, Pose::from_parts(moved.translation, moved.rotation.normalize()), true);
+        }
+        core.state.jumps.clear();
+        carried
+    }
+
+    /// Each body that the jumps since the last step will take along, and its move.
+    pub fn to_be_carried(&self, core: &Core) -> Vec<(EntityId, Pose)> {
+        let (jumps, mut carried) = (&core.state.jumps, Vec::new());
         let mut placed: BTreeSet<_> = jumps.keys().copied().collect();
-        let shift_of = |(id, jump): (EntityId, Jump)| (id, core.pose_at(id, Moment::Actual) * jump.from.inverse());
-        let mut waiting: VecDeque<_> = jumps.into_iter().map(shift_of).collect();
+        let shift_of = |(&id, jump): (&EntityId, &Jump)| (id, core.pose_at(id, Moment::Actual) * jump.from.inverse());
+        let mut waiting: VecDeque<_> = jumps.iter().map(shift_of).collect();
         while let Some((id, shift)) = waiting.pop_front() {
-            for joint in self.attached_to(id).chain(ids_under(&self.waiting_by_end, id)).collect::<Vec<_>>() {
+            for joint in self.attached_to(id).chain(ids_under(&self.waiting_by_end, id)) {
                 let beyond = self.beyond(core, joint, id);
                 let Some(beyond) = beyond.filter(|other| core.is_dynamic(*other) && !placed.contains(other)) else {
                     continue;
                 };
                 if self.is_torn_by(core, joint, id, shift) {
-                    let moved = shift * core.written_pose(beyond);
-                    core.place_body(beyond, Pose::from_parts(moved.translation, moved.rotation.normalize()), true);
                     carried.push((beyond, shift));
                     placed.insert(beyond);
                     waiting.push_back((beyond, shift));
                 }
             }
         }
-        core.state.jumps.clear();
         carried
+    }
+
+    /// The body whose move an entity shares in a copy. One that is only a joint is put where the joint's `b` has it.
+    pub fn bearer_of(&self, core: &Core, id: EntityId) -> Option<EntityId> {
+        let is_rigid =
+            |joint: &&JointState| !joint.broken && !matches!(joint.kind, JointKind::Rope | JointKind::Spring);
+        match self.get(id).filter(is_rigid).filter(|_| is_only_a_joint(core, id)) {
+            Some(joint) => joint.b.body,
+            None => core.state.entities.lineage(id).find(|&above| core.state.bodies.contains(above)),
+        }
     }
 
     /// The body that a joint would take along with `jumped`. One that waits takes only what is disabled, so that an
@@ -57,12 +74,15 @@ impl Joints {
         (self.all.contains(id) || (core.state.bodies[other].is_disabled && !is_switched_off)).then_some(other)
     }
 
-    /// Whether the joint is further from whole than it was before `jumped` moved by `shift`.
+    /// Whether the joint is further from whole than it was before `jumped` moved by `shift`, which it may have yet to do.
     fn is_torn_by(&self, core: &Core, id: EntityId, jumped: EntityId, shift: Pose) -> bool {
         let Some(joint) = self.get(id) else { return false };
-        let (now, side) = (joint.frames(core), usize::from(joint.a.body != Some(jumped)));
+        let (mut now, side) = (joint.frames(core), usize::from(joint.a.body != Some(jumped)));
         let mut before = now;
-        before[side] = shift.inverse() * now[side];
+        match core.state.jumps.contains_key(&jumped) {
+            true => before[side] = shift.inverse() * now[side],
+            false => now[side] = shift * before[side],
+        }
         let limits = limits_of(core, id);
         let opening =
             |frames| joint.opening(frames, limits).max(Cone::of(core, id).map_or(0.0, |cone| cone.excess(frames)));

@@ -111,6 +111,17 @@ impl Lua<'_> {
         }
     }
 
+    /// Ends the coroutine at `thread` for good, if it waits.
+    pub fn close(self, thread: i32) {
+        // SAFETY: it is a thread, kept alive by our stack, and one that has yielded is not running.
+        unsafe {
+            let other = ffi::lua_tothread(self.state, self.checked(thread, ffi::LUA_TTHREAD));
+            if ffi::lua_status(other) == ffi::LUA_YIELD {
+                ffi::lua_resetthread(other);
+            }
+        }
+    }
+
     /// Equals [`Lua::identity`] of the thread's value.
     pub fn thread_identity(self) -> usize {
         self.state.addr()

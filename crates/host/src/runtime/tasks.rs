@@ -98,7 +98,7 @@ impl Runtime {
             _ if self.world.is_alive(id) => self.fail_test(id, "an error stopped it"),
             _ => self.fail_test(id, "its entity was destroyed first"),
         }
-        task.release(lua);
+        task.end(lua);
         self.watch_memory(lua);
     }
 

@@ -42,7 +42,14 @@ impl<R> Task<R> {
 }
 
 impl Task {
-    pub fn release(self, lua: Lua) {
+    /// A script that holds its coroutine finds that dead.
+    pub fn end(self, lua: Lua) {
+        lua.close(lua.push_ref(&self.thread));
+        lua.pop();
+        self.release(lua);
+    }
+
+    fn release(self, lua: Lua) {
         lua.release_any(self.wait.condition);
         lua.release(self.thread);
     }
@@ -110,7 +117,7 @@ impl Tasks {
         for running in self.running.iter_mut().filter(|running| running.key == key) {
             running.is_cancelled = true;
         }
-        self.waiting.remove(&key).or_else(|| self.paused.remove(&key)).map(|task| task.release(lua)).is_some()
+        self.waiting.remove(&key).or_else(|| self.paused.remove(&key)).map(|task| task.end(lua)).is_some()
     }
 
     pub fn pause(&mut self, id: EntityId, tick: u64) {

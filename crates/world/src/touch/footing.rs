@@ -2,7 +2,7 @@
 
 use rapier3d::parry::query::Ray;
 
-use super::Probe;
+use super::{HIT_SPEED, Probe};
 use crate::EntityId;
 use crate::body::SKIN;
 use crate::math::Vector;
@@ -19,7 +19,7 @@ impl Probe<'_> {
         let tread = treads.binary_search_by_key(&walker, |tread| tread.character).ok().map(|at| treads[at]);
         let Some((tread, desc)) = tread.zip(core.state.entities[walker].desc.character) else { return false };
         // What comes at its feet strikes it.
-        if other.key.owner != tread.ground && core.velocity_at(other.key.owner, point) != Vector::ZERO {
+        if other.key.owner != tread.ground && core.velocity_at(other.key.owner, point).dot(normal) > HIT_SPEED {
             return false;
         }
         let is_stair = || {

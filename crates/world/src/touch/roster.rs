@@ -23,7 +23,7 @@ pub(super) struct Roster {
     /// around whatever moves.
     sleepers: BTreeSet<(EntityId, EntityId)>,
     scenery: BTreeSet<(EntityId, EntityId)>,
-    /// Within a step: what was in motion as it began.
+    /// Within a step: what was in motion as it began or, with no scenery at rest, what had been moved.
     moving: Vec<ColliderHandle>,
 }
 
@@ -91,11 +91,10 @@ impl Roster {
             return;
         }
         let (engine, pending) = (&core.engine, &core.engine.pending_removal);
-        let moving = if self.scenery.is_empty() { Vec::new() } else { core.colliders_in_motion().collect() };
         // What is in motion includes what was moved.
-        let moved = if self.scenery.is_empty() { &engine.moved } else { &moving };
+        let moving = if self.scenery.is_empty() { engine.moved.clone() } else { core.colliders_in_motion().collect() };
         let of_removed = pending.bodies.iter().flat_map(|&body| engine.bodies[body].colliders());
-        for &disturbed in moved.iter().chain(&pending.colliders).chain(of_removed) {
+        for &disturbed in moving.iter().chain(&pending.colliders).chain(of_removed) {
             self.stir_pairs(core, disturbed);
         }
         self.moving = moving;
@@ -110,6 +109,10 @@ impl Roster {
         let active = engine.islands.active_bodies().map(|body| owner_of(&engine.bodies[body]));
         active.chain(engine.fine_contacts.iter().map(|contact| contact.own.owner)).for_each(|owner| self.stir(owner));
         if self.scenery.is_empty() {
+            // A character touches a sleeper across its skin, without waking it.
+            for handle in moving {
+                self.stir_pairs(core, handle);
+            }
             return;
         }
         for handle in FxHashSet::from_iter(moving.into_iter().chain(core.colliders_in_motion())) {

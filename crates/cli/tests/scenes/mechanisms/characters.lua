@@ -246,6 +246,20 @@ function cases.walksAlongAGullyBetweenSteepSlopes(ctx)
 	end
 end
 
+function cases.standsWedgedBetweenSlopesThatAreNearlyUpright(ctx)
+	for _, degrees in { 85, 88 } do
+		for _, side in { 1, -1 } do
+			rig.box(ctx, ZERO, vec(30, 30, 0.1), nil, { rotation = quat.axisAngle(X, side * math.rad(90 - degrees)) })
+		end
+		local hero, walk = person(ctx, Y * 11)
+		walk(ZERO, 2)
+		local from = hero.position
+		expect.equals(walk(X * 2, 2), 0, `it has a footing at {degrees}°`)
+		expect.near(hero.position, from + X * 4, 0.02)
+		rig.clear(ctx)
+	end
+end
+
 function cases.entersTriggers(ctx)
 	rig.floor(ctx)
 	local collider = { shape = "box", size = vec(1, 2, 2), sensor = true }

@@ -159,6 +159,60 @@ case("a character hears its landing", function()
 	near(hero.state.hits[1].speed, math.sqrt(2 * G * 2.01), 1.5 * G * DT)
 end)
 
+case("a landing is heard wherever in a tick it falls", function()
+	floor()
+	for lane = 0, 15 do
+		local hero, walk = kit.person(vec(lane, 1 + 0.005 * lane, 0))
+		walk(ZERO, 40)
+		equals(#hero.state.hits, 1, `lane {lane}`)
+	end
+end)
+
+for _, wait in { 5, 60 } do
+	case(`a character and a crate that has lain for {wait} ticks both hear it land, wherever in a tick`, function()
+		floor()
+		for lane = 0, 7 do
+			local crate = thrown(box(1, 1, 1), vec(3 * lane, 0.5, 0), ZERO)
+			step(wait)
+			local height = 2 + 0.013 * lane
+			local hero, walk = kit.person(vec(3 * lane, 1 + height, 0))
+			walk(ZERO, 60)
+			equals({ #hero.state.hits, #crate.state.hits }, { 1, 1 }, `lane {lane}`)
+			near(hero.state.hits[1].speed, math.sqrt(2 * G * height), 1.5 * G * DT)
+			equals(crate.state.hits[1].speed, hero.state.hits[1].speed)
+		end
+	end)
+end
+
+case("a character hears a floating crate that it jumps into, once", function()
+	floor()
+	local crate = thrown(box(1, 1, 1), Y * 2.8, ZERO, { gravityScale = 0 })
+	local hero, walk = kit.person(ZERO)
+	walk(ZERO, 60)
+	table.clear(hero.state.hits)
+	walk(ZERO, 20, 6)
+	equals({ #hero.state.hits, #crate.state.hits }, { 1, 1 })
+	near(crate.state.hits[1].speed, math.sqrt(6 * 6 - 2 * G * 0.48), 1.5 * G * DT)
+end)
+
+case("walking over tiles that tremble is no blow", function()
+	local tiles = {}
+	for index = 0, 9 do
+		tiles[index] = dynamic(box(0.5, 0.1, 2), vec(0.5 * index, -0.05, 0), { kind = "kinematic" })
+	end
+	local hero, walk = kit.person(ZERO)
+	walk(ZERO, 10)
+	table.clear(hero.state.hits)
+	for tick = 1, 80 do
+		for index, tile in tiles do
+			tile.position = vec(0.5 * index, 0.04 * (index % 2) - 0.05 + 0.001 * math.sin(tick + index), 0)
+		end
+		walk(X * 3, 1)
+	end
+	holds(hero.position.x > 3.5, "it got across")
+	equals(speeds(hero), "")
+end)
+
 case("a character hears a wall once, however long it pushes", function()
 	floor()
 	local wall = kit.ear({ collider = box(1, 4, 9), position = vec(1.5, 2, 0) })

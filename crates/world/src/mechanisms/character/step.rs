@@ -10,6 +10,8 @@ use crate::{BodyKind, EntityId, Hit};
 
 /// In metres. A greater difference comes from an impact, which a rider that was not yet aboard had no part in.
 const MOST_CORRECTION: f32 = 0.05;
+/// In m/s: a slower landing is no blow.
+const SOFT_LANDING: f32 = 0.5;
 
 /// Returns what it ends up standing on.
 pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterState) -> Option<Hit> {
@@ -18,10 +20,12 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
     let collider =
         record.colliders.iter().map(|&handle| &core.engine.colliders[handle]).find(|collider| !collider.is_sensor())?;
     let (shape, start) = (collider.shape(), core.engine.collider_pose(collider, Moment::Written));
-    let (ride, walk) = (
-        state.ground.map_or(Vector::ZERO, |ground| ride_on(core, ground, state.footing, id)),
-        (state.intent + conveyed(core, &state)) * dt,
-    );
+    let carrier = state.ground.filter(|&ground| core.is_dynamic(ground) && !is_litter(core, ground, id));
+    let ride = match carrier {
+        Some(carrier) => carried_by_dynamic(core, carrier, underfoot(core, id, state.footing)),
+        None => state.ground.map_or(Vector::ZERO, |ground| carried_by_kinematic(core, ground, id)),
+    };
+    let walk = (state.intent + conveyed(core, &state)) * dt;
     let bounds = shape.compute_aabb(&start);
     let reach = ride.length() + 3.0 * walk.length() + desc.step_height + bounds.extents().max_element() / 2.0;
     let (own, mut around) = (
@@ -29,7 +33,6 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
         Surroundings::new(core, id, collider, reach, state.ground.filter(|_| state.is_reshaped))?,
     );
 
-    let carrier = state.ground.filter(|&ground| core.is_dynamic(ground) && !is_litter(core, ground, id));
     if let Some(carrier) = carrier {
         // Not by `ride`, which also makes up for the last step.
         around.advance(carrier, core.velocity_at(carrier, underfoot(core, id, state.footing)) * dt);
@@ -63,7 +66,16 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
             let before = pose.translation.y;
             pose = walker.slide(pose, walk, &mut bumps);
             let is_leaving = walk.y > 0.0 && pose.translation.y > before;
-            footing = walker.footing(pose, SKIN).filter(|_| !is_leaving);
+            // It lands when it touches, or the fall would end with no blow.
+            let is_falling = |footing: &Footing| {
+                walk.y < -SOFT_LANDING * dt && pose.translation.y - footing.pose.translation.y > 0.4 * SKIN
+            };
+            footing = walker
+                .footing(pose, SKIN)
+                .filter(|footing| !is_leaving && !(state.ground.is_none() && is_falling(footing)));
+            if footing.is_none() && walk.y <= 0.0 && (state.ground.is_some() || !bumps.is_empty()) {
+                footing = walker.footing_in_narrow_gully(pose);
+            }
         }
     }
     let ground = footing.and_then(|footing| around.hit(&footing.ground));
@@ -75,6 +87,13 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
     // Its feet push its own vehicle back as hard as it pushes a wall of that.
     for bump in bumps.iter().filter(|bump| Some(bump.collider.owner) != carrier) {
         shove(core, own, state.intent, bump);
+    }
+    if state.ground.is_none() {
+        // The step that ends in a touch is cut short, so the one before shows the speed.
+        let velocities = [core.state.bodies[id].drive[0], (pose.translation - start.translation) / dt];
+        for bump in bumps.iter().chain(footing.as_ref().map(|footing| &footing.ground)) {
+            note_blow(core, own, velocities, bump);
+        }
     }
     if pose.translation != start.translation && pose.translation.is_finite() {
         let moved = core.written_pose(id).append_translation(pose.translation - start.translation);
@@ -92,24 +111,17 @@ fn conveyed(core: &Core, state: &CharacterState) -> Vector {
     crate::math::at_most(velocity.unwrap_or_default().with_y(0.0), core.state.meta.max_speed)
 }
 
-/// How far the ground will carry the character in this step.
-fn ride_on(core: &Core, ground: EntityId, footing: Option<Hit>, id: EntityId) -> Vector {
-    match core.state.bodies.get(ground).map(|body| (body.kind, body.driving)) {
-        Some((BodyKind::Kinematic, true)) => carried_by_kinematic(core, ground, id),
-        Some((BodyKind::Dynamic, _)) if !is_litter(core, ground, id) => {
-            carried_by_dynamic(core, ground, underfoot(core, id, footing))
-        }
-        _ => Vector::ZERO,
-    }
-}
-
 fn underfoot(core: &Core, id: EntityId, footing: Option<Hit>) -> Vector {
     let at = core.written_pose(id).translation;
     footing.map_or(at, |footing| at.with_y(footing.point.y))
 }
 
-/// Less what the character has been taken along already, as a child of that body or of what moved both.
+/// How far a driven body will carry the character in this step, less what that has been taken along already, as its child
+/// or a child of what moved both.
 fn carried_by_kinematic(core: &Core, ground: EntityId, id: EntityId) -> Vector {
+    if !core.state.bodies.get(ground).is_some_and(|body| body.kind == BodyKind::Kinematic && body.driving) {
+        return Vector::ZERO;
+    }
     let carry = |point| core.written_pose(ground) * core.pose_at(ground, Moment::Actual).inverse_transform_point(point);
     let [before, at] = [Moment::Actual, Moment::Written].map(|moment| core.pose_at(id, moment).translation);
     let is_driven = |above: EntityId| core.state.bodies.get(above).is_some_and(|body| body.driving);
@@ -132,25 +144,36 @@ fn carried_by_dynamic(core: &Core, ground: EntityId, at: Vector) -> Vector {
 
 /// Walking into a dynamic body shares the character's momentum with it, along the ground.
 fn shove(core: &mut Core, own: ColliderKey, intent: Vector, bump: &Bump) {
-    let (into, other) = (-bump.normal.with_y(0.0), bump.collider.owner);
-    if core.state.bodies[other].kind != BodyKind::Dynamic || into.length() < 0.5 {
+    let other = bump.collider.owner;
+    if !core.is_dynamic(other) || !is_from_the_side(bump) {
         return;
     }
-    let into = into.normalize();
+    let into = (-bump.normal.with_y(0.0)).normalize();
     let speed = (intent - core.motion_of(&core.state.bodies[other])[0]).dot(into);
     let [own_mass, other_mass] = [own.owner, other].map(|id| core.state.bodies[id].mass_props.mass);
     let impulse = speed * own_mass * (other_mass / (own_mass + other_mass));
     if speed > 0.0 && (into * impulse).is_finite() {
         core.push(other, |body, engine| engine[body.handle].apply_impulse(into * impulse, false));
-        let contact = FineContact {
-            own,
-            other: bump.collider,
-            point: bump.point,
-            normal: -into,
-            impulse,
-            friction: Vector::ZERO,
-            speed,
-        };
-        core.engine.fine_contacts.extend([contact, contact.reversed()]);
+        note_contact(core, own, &Bump { normal: -into, ..*bump }, impulse, speed);
     }
+}
+
+/// Tells of a dynamic body that it flies into from above or below. That gets no push, so rapier knows nothing of it.
+fn note_blow(core: &mut Core, own: ColliderKey, velocities: [Vector; 2], bump: &Bump) {
+    let other = bump.collider.owner;
+    let [before, now] = velocities.map(|own| (core.velocity_at(other, bump.point) - own).dot(bump.normal));
+    let speed = before.max(now);
+    if core.is_dynamic(other) && !is_from_the_side(bump) && speed > 0.0 {
+        note_contact(core, own, bump, 0.0, speed);
+    }
+}
+
+fn is_from_the_side(bump: &Bump) -> bool {
+    bump.normal.with_y(0.0).length() >= 0.5
+}
+
+fn note_contact(core: &mut Core, own: ColliderKey, bump: &Bump, impulse: f32, speed: f32) {
+    let Bump { collider: other, point, normal, .. } = *bump;
+    let contact = FineContact { own, other, point, normal, impulse, friction: Vector::ZERO, speed };
+    core.engine.fine_contacts.extend([contact, contact.reversed()]);
 }

@@ -12,6 +12,8 @@ use crate::math::{Pose, Vector};
 const PROBING_GAP: f32 = 0.5 * SKIN;
 /// In metres: the least that it goes over the edge of a step, as it starts to climb that.
 const LEAST_STEP: f32 = 0.6 * SKIN;
+/// In metres: far enough down to reach a slope of 89° that it slides along.
+const GULLY_PROBE: f32 = 20.0 * SKIN;
 
 pub(super) struct Walker<'a> {
     pub around: &'a Surroundings<'a>,
@@ -74,13 +76,22 @@ impl Walker<'_> {
             pose.translation.y += (ground.point.y + SKIN - least.y).clamp(-0.4 * SKIN, 0.0);
             return Some(Footing { ground, height: ground.point.y, pose });
         }
-        self.footing_in_gully(touching, &bump)
+        self.footing_in_gully(touching, &bump, 2.0 * SKIN)
+    }
+
+    /// The same where the slopes are so near to upright that its gap to them is a long way down.
+    pub fn footing_in_narrow_gully(&self, pose: Pose) -> Option<Footing> {
+        let slope = self.around.cast(&pose, Vector::NEG_Y * GULLY_PROBE, PROBING_GAP)?;
+        let is_beside_it = !self.is_walkable(slope.normal) && slope.distance * slope.normal.y < SKIN - PROBING_GAP;
+        let touching = pose.append_translation(Vector::NEG_Y * slope.distance);
+        let footing = is_beside_it.then(|| self.footing_in_gully(touching, &slope, 0.5 * GULLY_PROBE))??;
+        Some(Footing { pose, ..footing })
     }
 
     /// Between two steep slopes that it cannot slide down, it stands on their crease.
-    fn footing_in_gully(&self, touching: Pose, slope: &Bump) -> Option<Footing> {
+    fn footing_in_gully(&self, touching: Pose, slope: &Bump, reach: f32) -> Option<Footing> {
         let downhill = Vector::NEG_Y.reject_from_normalized(slope.normal).try_normalize()?;
-        let other = self.around.cast(&touching, downhill * 2.0 * SKIN, PROBING_GAP)?;
+        let other = self.around.cast(&touching, downhill * reach, PROBING_GAP)?;
         let crease = slope.normal.cross(other.normal).try_normalize()?;
         let is_wedged = slope.normal.cross(crease).y * other.normal.cross(crease).y <= 0.0;
         let lift = ((SKIN - PROBING_GAP) * 2.0 / (slope.normal.y + other.normal.y)).clamp(0.0, 4.0 * SKIN);

@@ -72,4 +72,23 @@ case("a top on a ball joint precesses at its torque over its momentum", function
 	near(top.right, quat.euler(rate * 4, 0, 0) * vec(1, 0, 0), 0.03 * rate * 4)
 end)
 
+case("a tray that is stepped finely keeps its place on a fast carousel, wherever that has its centre of mass", function(world)
+	world.gravity = vec(0, -suite.G, 0)
+	-- It needs 2.75. In the steps that are left to rapier, it would creep if that were over a fifth of its grip.
+	local friction = 20
+	for _, center in { vec(3, -0.1, 0), vec(0, -0.1, 0) } do
+		local deck = suite.box(3, 0.2, 3, { position = vec(3, -0.1, 0), friction = friction })
+		local carousel = suite.dynamic(deck, nil, { kind = "kinematic", centerOfMass = center })
+		local tray, angle = suite.dynamic(suite.box(1, 0.1, 1, { friction = friction }), vec(3, 0.05, 0)), 0
+		for tick = 1, 300 do
+			angle += 3 * suite.DT * math.min(1, tick / 120)
+			carousel.rotation = quat.axisAngle(vec(0, 1, 0), angle)
+			suite.step()
+		end
+		suite.near(carousel:toLocal(tray.position), vec(3, 0.05, 0), 0.02)
+		tray:destroy()
+		carousel:destroy()
+	end
+end)
+
 return { test = suite.test }

@@ -36,6 +36,8 @@ pub(super) struct Point {
     at: DVec3,
     normal: DVec3,
     pub gap: f64,
+    /// The velocity of the second against the first at which it does not slip.
+    pub conveyed: DVec3,
     pub restitution: f64,
     /// How many of its two sides are balls that are free to bounce.
     pub bouncing_balls: usize,
@@ -235,9 +237,8 @@ impl Cluster<'_> {
             for point in &patch.points {
                 let (at, gap, normal) = (point.at, point.gap, patch.normal);
                 let mut rows = ContactRows::new(&self.bodies, seats, [at, at + normal * gap], normal, friction);
-                if let Some(sides) = sides {
-                    rows.convey(sides.velocity(normal));
-                }
+                let conveyed = sides.map_or(DVec3::ZERO, |sides| sides.velocity(normal));
+                rows.convey(conveyed);
                 let closing = -rows.normal.speed(&self.bodies);
                 // What cannot be moved comes last, so that a crushed body stays out of it.
                 let place = if seats[0] == 0 { self.points.len() } else { 0 };
@@ -249,6 +250,7 @@ impl Cluster<'_> {
                         at,
                         normal,
                         gap,
+                        conveyed,
                         restitution,
                         bouncing_balls,
                         closing,

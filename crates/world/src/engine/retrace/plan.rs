@@ -204,6 +204,13 @@ impl Cluster<'_> {
         for (rows, point) in self.contacts.iter_mut().zip(&self.points) {
             // What is leaving may fall back as far.
             rows.restart(-point.gap.max(0.0) / time - rows.normal.speed(start).max(0.0));
+            // By the end of the leg it is on a part of a turning deck that moves otherwise. Lagging behind that, it would creep outwards.
+            for (deck, rider, sign) in [(point.seats[0], point.seats[1], 1.0), (point.seats[1], point.seats[0], -1.0)] {
+                if !self.seats[deck].is_member && start[deck].spin != DVec3::ZERO {
+                    let travel = (start[rider].velocity - start[deck].velocity) * time;
+                    rows.convey(point.conveyed + start[deck].spin.cross(travel) * sign);
+                }
+            }
         }
         let mut joints = if self.links.is_empty() { Vec::new() } else { self.joint_rows_halfway(stepper, time) };
         let unloaded = self.bodies.clone();

@@ -19,7 +19,7 @@ impl Probe<'_> {
         let tread = treads.binary_search_by_key(&walker, |tread| tread.character).ok().map(|at| treads[at]);
         let Some((tread, desc)) = tread.zip(core.state.entities[walker].desc.character) else { return false };
         // What comes at its feet strikes it.
-        if other.key.owner != tread.ground && core.velocity_at(other.key.owner, point).dot(normal) > HIT_SPEED {
+        if (core.velocity_at(other.key.owner, point) - core.velocity_at(tread.ground, point)).dot(normal) > HIT_SPEED {
             return false;
         }
         let is_stair = || {

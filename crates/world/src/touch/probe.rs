@@ -196,6 +196,7 @@ impl Probe<'_> {
         let FineContact { other, point, normal, impulse, speed, .. } = *contact;
         let collider = self.core.collider_at(other)?;
         let (point, normal) = (from_glam(point), from_glam(normal));
+        let gap = self.gap_now(own, collider) - self.skin_between(contact.own.owner, other.owner);
         Some(Proximity {
             contact: Contact {
                 other: other.owner,
@@ -207,7 +208,8 @@ impl Probe<'_> {
                 speed,
             },
             impact_speed: speed,
-            gap: self.gap_now(own, collider) - self.skin_between(contact.own.owner, other.owner),
+            // Only a character's landing has no impulse. It touches what it has found its footing on.
+            gap: if impulse == 0.0 && gap <= 4.0 * PARTED { gap.min(0.0) } else { gap },
             source: Source::Fine,
         })
     }
@@ -268,7 +270,7 @@ impl Probe<'_> {
         let contact = self.contact(key, other.key, point, normal, 0.0);
         let gap = -depth - self.skin_between(key.owner, other.key.owner);
         // The step that ends in a touch is cut short, so the one before shows the speed.
-        let earlier = (self.earlier_drive(other.key.owner) - self.earlier_drive(key.owner)).dot(normal);
+        let earlier = (self.earlier_velocity(other.key.owner) - self.earlier_velocity(key.owner)).dot(normal);
         let is_underfoot = self.walks_on(key.owner, other, point, normal)
             || self.walks_on(other.key.owner, own, point - normal * depth, -normal);
         let impact_speed = if gap <= TOUCHING && !is_underfoot { contact.speed.max(earlier) } else { 0.0 };
@@ -276,7 +278,11 @@ impl Probe<'_> {
         Some(Proximity { contact, gap, source, impact_speed })
     }
 
-    fn earlier_drive(&self, id: EntityId) -> Vector {
+    /// The velocity that a body had before this step.
+    fn earlier_velocity(&self, id: EntityId) -> Vector {
+        if self.core.is_dynamic(id) {
+            return self.core.motion_before(id)[0];
+        }
         let driven = &self.core.scratch.earlier_driven;
         driven.binary_search_by_key(&id, |(id, _)| *id).map_or(Vector::ZERO, |at| driven[at].1)
     }

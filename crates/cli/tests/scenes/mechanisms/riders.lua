@@ -17,6 +17,19 @@ function cases.ridesPlatforms(ctx)
 	end
 end
 
+function cases.staysAheadOfAFastWall(ctx)
+	for _, speed in { 15, 30, 50 } do
+		rig.floor(ctx)
+		local wall = rig.platform(ctx, vec(-2, 1.5, 0), vec(0.1, 3, 4))
+		local hero, walk = person(ctx, ZERO)
+		walk(ZERO, 0.2, function()
+			wall.position += X * (speed * ctx.dt)
+		end)
+		expect.near(hero.position.x - wall.position.x, 0.05 + 0.3, 0.02, `at {speed} m/s`)
+		rig.clear(ctx)
+	end
+end
+
 function cases.standsOnACrate(ctx)
 	rig.floor(ctx)
 	local crate = rig.box(ctx, Y * 0.5, vec(1, 1, 1), 10)

@@ -168,6 +168,47 @@ case("a landing is heard wherever in a tick it falls", function()
 	end
 end)
 
+case("a character that comes down running downhill lands, once", function()
+	suite.static(box(60, 1, 40), ZERO, { rotation = { roll = math.rad(-30) } })
+	for lane = 0, 7 do
+		local hero, walk = kit.person(vec(0, 1.5 + 0.011 * lane, lane))
+		walk(X * 6, 60)
+		equals({ hero.character.grounded, #hero.state.hits }, { true, 1 }, `lane {lane}`)
+	end
+end)
+
+for _, rise in { 8, 3, -3 } do
+	case(`a character lands on a dynamic deck that moves up at {rise} m/s, and leaves its speed alone`, function()
+		for lane = 0, 4 do
+			local deck = thrown(box(4, 0.4, 4), vec(9 * lane, -0.2, 0), Y * rise, { mass = 5000, gravityScale = 0 })
+			local height = 1 + 0.027 * lane
+			local hero, walk = kit.person(vec(9 * lane, height - 0.02, 0))
+			walk(ZERO, 70)
+			equals({ hero.character.grounded, #hero.state.hits, #deck.state.hits }, { true, 1, 1 }, `lane {lane}`)
+			near(deck.body.velocity, Y * rise, 1e-3)
+			near(hero.state.hits[1].speed, math.sqrt(rise * rise + 2 * G * height), 2 * G * DT)
+		end
+	end)
+end
+
+case("stairs that rise together are no blow", function()
+	local stairs = {}
+	for index = 0, 7 do
+		stairs[index] = dynamic(box(0.6, 0.4, 2), vec(0.6 * index, 0.15 * index - 0.2, 0), { kind = "kinematic" })
+	end
+	local hero, walk = kit.person(ZERO)
+	walk(ZERO, 10)
+	table.clear(hero.state.hits)
+	for _ = 1, 80 do
+		for _, stair in stairs do
+			stair.position += Y * 2 * DT
+		end
+		walk(X * 3, 1)
+	end
+	holds(hero.position.x > 3.5, "it got up")
+	equals(speeds(hero), "")
+end)
+
 for _, wait in { 5, 60 } do
 	case(`a character and a crate that has lain for {wait} ticks both hear it land, wherever in a tick`, function()
 		floor()

@@ -47,6 +47,18 @@ impl Walker<'_> {
         pose
     }
 
+    /// Keeps ahead of the driven bodies that would have passed through it as it `moved` to `pose`.
+    pub fn driven_on(&self, mut pose: Pose, moved: Vector) -> Pose {
+        let reached = pose;
+        for (driver, travel) in self.around.fast_drivers(moved) {
+            let push = driver.swept(pose, travel + pose.translation - reached.translation);
+            if push != Vector::ZERO {
+                pose = self.pushed(pose, push, BodyKind::Kinematic);
+            }
+        }
+        pose
+    }
+
     /// As far as the static world allows. A moving wall takes it over kerbs, as if it walked.
     fn pushed(&self, pose: Pose, push: Vector, by: BodyKind) -> Pose {
         let walker = Walker { around: &self.around.static_part(), ..*self };

@@ -10,8 +10,8 @@ use crate::{BodyKind, EntityId, Hit};
 
 /// In metres. A greater difference comes from an impact, which a rider that was not yet aboard had no part in.
 const MOST_CORRECTION: f32 = 0.05;
-/// In m/s: a slower landing is no blow.
-const SOFT_LANDING: f32 = 0.5;
+/// In metres: a character that is no higher above where it would stand is left there.
+const SETTLED: f32 = 0.4 * SKIN;
 
 /// Returns what it ends up standing on.
 pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterState) -> Option<Hit> {
@@ -33,9 +33,17 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
         Surroundings::new(core, id, collider, reach, state.ground.filter(|_| state.is_reshaped))?,
     );
 
-    if let Some(carrier) = carrier {
+    let feet = if state.ground.is_some() {
+        underfoot(core, id, state.footing)
+    } else {
+        start.translation.with_y(bounds.mins.y)
+    };
+    let travel_of = |body: EntityId| core.velocity_at(body, feet) * dt;
+    let bearer =
+        if state.ground.is_some() { carrier } else { Walker { around: &around, desc }.landing(start, walk, travel_of) };
+    if let Some(bearer) = bearer {
         // Not by `ride`, which also makes up for the last step.
-        around.advance(carrier, core.velocity_at(carrier, underfoot(core, id, state.footing)) * dt);
+        around.advance(bearer, travel_of(bearer));
     }
 
     let walker = Walker { around: &around, desc };
@@ -44,10 +52,14 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
         pose = Walker { around: &around.without(ground), desc }.slide(pose, ride, &mut bumps);
     }
     // Nothing else parts the two, if it did not go where it was expected to.
-    if let Some(carrier) = carrier {
-        let out = around.part_of(carrier).clear_of(BodyKind::Dynamic, pose).translation - pose.translation;
-        pose = Walker { around: &around.without(carrier), desc }.slide(pose, out, &mut bumps);
+    if let Some(bearer) = bearer {
+        let out = match carrier {
+            Some(_) => around.part_of(bearer).clear_of(BodyKind::Dynamic, pose).translation - pose.translation,
+            None => around.part_of(bearer).swept(pose, -travel_of(bearer)),
+        };
+        pose = Walker { around: &around.without(bearer), desc }.slide(pose, out, &mut bumps);
     }
+    pose = walker.driven_on(pose, pose.translation - core.engine.collider_pose(collider, Moment::Actual).translation);
     pose = walker.free(around.give_way(pose, walk + core.state.bodies[id].drive[0] * dt));
 
     // What is lighter than the character is pushed, not climbed.
@@ -60,28 +72,15 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
     let (stride, mut footing) = (walk.with_y(0.0), walker.footing(pose, 2.0 * SKIN));
     match footing.filter(|_| walk.y <= 0.0 && state.ground.is_some()) {
         Some(stood) if stride.length() > 1e-5 => (pose, footing) = walker.walk(stood, stride, may_step_on, &mut bumps),
-        Some(stood) if walk.y < 0.0 && pose.translation.y - stood.pose.translation.y > 0.4 * SKIN => pose = stood.pose,
+        Some(stood) if walk.y < 0.0 && pose.translation.y - stood.pose.translation.y > SETTLED => pose = stood.pose,
         Some(_) => {}
-        None => {
-            let before = pose.translation.y;
-            pose = walker.slide(pose, walk, &mut bumps);
-            let is_leaving = walk.y > 0.0 && pose.translation.y > before;
-            // It lands when it touches, or the fall would end with no blow.
-            let is_falling = |footing: &Footing| {
-                walk.y < -SOFT_LANDING * dt && pose.translation.y - footing.pose.translation.y > 0.4 * SKIN
-            };
-            footing = walker
-                .footing(pose, SKIN)
-                .filter(|footing| !is_leaving && !(state.ground.is_none() && is_falling(footing)));
-            if footing.is_none() && walk.y <= 0.0 && (state.ground.is_some() || !bumps.is_empty()) {
-                footing = walker.footing_in_narrow_gully(pose);
-            }
-        }
+        None => (pose, footing) = walker.fly(pose, walk, state.ground.is_some(), &mut bumps),
     }
     let ground = footing.and_then(|footing| around.hit(&footing.ground));
     let is_riding =
         |footing: &Footing| core.is_dynamic(footing.ground.collider.owner) && !around.pins(&footing.ground, pose);
     let ridden = footing.filter(is_riding).map(|footing| footing.ground.collider.owner);
+    let ridden = ridden.or(bearer.filter(|_| state.ground.is_none() && footing.is_none()));
     drop(around);
     core.scratch.riders.extend(ridden.into_iter().flat_map(|ground| [(id, ground), (ground, id)]));
     // Its feet push its own vehicle back as hard as it pushes a wall of that.
@@ -91,8 +90,13 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
     if state.ground.is_none() {
         // The step that ends in a touch is cut short, so the one before shows the speed.
         let velocities = [core.state.bodies[id].drive[0], (pose.translation - start.translation) / dt];
-        for bump in bumps.iter().chain(footing.as_ref().map(|footing| &footing.ground)) {
-            note_blow(core, own, velocities, bump);
+        // What is not dynamic finds a touch by itself, unless the character has found its footing just short of one.
+        let is_short = footing.is_some_and(|footing| pose.translation.y - footing.pose.translation.y > SETTLED);
+        let landing = footing.map(|footing| (footing.ground, is_short));
+        for (bump, is_short) in bumps.iter().map(|&bump| (bump, false)).chain(landing) {
+            if is_short || (core.is_dynamic(bump.collider.owner) && !is_from_the_side(&bump)) {
+                note_blow(core, own, velocities, &bump);
+            }
         }
     }
     if pose.translation != start.translation && pose.translation.is_finite() {
@@ -158,12 +162,12 @@ fn shove(core: &mut Core, own: ColliderKey, intent: Vector, bump: &Bump) {
     }
 }
 
-/// Tells of a dynamic body that it flies into from above or below. That gets no push, so rapier knows nothing of it.
+/// Tells of a body that it flies into from above or below. That gets no push, so rapier knows nothing of it.
 fn note_blow(core: &mut Core, own: ColliderKey, velocities: [Vector; 2], bump: &Bump) {
     let other = bump.collider.owner;
     let [before, now] = velocities.map(|own| (core.velocity_at(other, bump.point) - own).dot(bump.normal));
     let speed = before.max(now);
-    if core.is_dynamic(other) && !is_from_the_side(bump) && speed > 0.0 {
+    if speed > 0.0 {
         note_contact(core, own, bump, 0.0, speed);
     }
 }

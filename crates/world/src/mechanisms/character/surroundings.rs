@@ -127,6 +127,31 @@ impl<'a> Surroundings<'a> {
         }
     }
 
+    /// The owners of the dynamic bodies that could carry it.
+    pub fn carriers(&self) -> impl Iterator<Item = EntityId> {
+        let bodies =
+            self.obstacles.chunk_by(|a, b| a.found.key.owner == b.found.key.owner).map(|colliders| &colliders[0]);
+        bodies.filter(|body| body.kind == BodyKind::Dynamic && !body.is_litter).map(|body| body.found.key.owner)
+    }
+
+    /// Each driven collider that goes so far against a character that has `moved` that it might end up past its middle, alone,
+    /// with the character's travel against it.
+    pub fn fast_drivers(&self, moved: Vector) -> impl Iterator<Item = (Self, Vector)> {
+        let least = 0.5 * self.shape.thickness as f32;
+        let is_fast = move |obstacle: &&Obstacle| obstacle.travel.length().min(obstacle.travel.distance(moved)) > least;
+        let fast = self.obstacles.iter().filter(|obstacle| obstacle.kind == BodyKind::Kinematic).filter(is_fast);
+        fast.map(move |obstacle| (self.only(|other| other.found.key == obstacle.found.key), moved - obstacle.travel))
+    }
+
+    /// The push that keeps it on the near side of the obstacles, having come to `pose` by `travel` against them.
+    pub fn swept(&self, pose: Pose, travel: Vector) -> Vector {
+        let bump = self.cast(&pose.append_translation(-travel), travel, SLIDING_GAP);
+        bump.map_or(Vector::ZERO, |bump| {
+            let left = travel - travel.normalize_or_zero() * bump.distance;
+            bump.normal * (-left.dot(bump.normal)).max(0.0)
+        })
+    }
+
     pub fn part_of(&self, owner: EntityId) -> Self {
         self.only(|obstacle| obstacle.found.key.owner == owner)
     }

@@ -4,6 +4,7 @@ use lunge_scene::CharacterDesc;
 
 use super::SKIN;
 use super::surroundings::{Bump, Surroundings};
+use crate::EntityId;
 use crate::engine::ColliderKey;
 use crate::engine::collide::{DVec3, widen};
 use crate::math::{Pose, Vector};
@@ -55,6 +56,17 @@ impl Walker<'_> {
         )
     }
 
+    /// The moving dynamic body that it is about to come down on, or that is about to come up under it.
+    pub fn landing(&self, pose: Pose, walk: Vector, travel_of: impl Fn(EntityId) -> Vector) -> Option<EntityId> {
+        self.around.carriers().find(|&body| {
+            let travel = travel_of(body);
+            let fall = walk.y.min(0.0) - travel.y.max(0.0) - 2.5 * SKIN;
+            travel != Vector::ZERO
+                && (self.around.part_of(body).cast(&pose, walk.with_y(fall), PROBING_GAP))
+                    .is_some_and(|bump| self.is_walkable(bump.normal))
+        })
+    }
+
     fn first_footing(&self, pose: Pose, depth: f32) -> Option<Footing> {
         let ray_down = |from: Vector, length: f32| {
             self.around.ground_below(from, length).filter(|ground| self.is_walkable(ground.normal))
@@ -80,7 +92,7 @@ impl Walker<'_> {
     }
 
     /// The same where the slopes are so near to upright that its gap to them is a long way down.
-    pub fn footing_in_narrow_gully(&self, pose: Pose) -> Option<Footing> {
+    fn footing_in_narrow_gully(&self, pose: Pose) -> Option<Footing> {
         let slope = self.around.cast(&pose, Vector::NEG_Y * GULLY_PROBE, PROBING_GAP)?;
         let is_beside_it = !self.is_walkable(slope.normal) && slope.distance * slope.normal.y < SKIN - PROBING_GAP;
         let touching = pose.append_translation(Vector::NEG_Y * slope.distance);
@@ -100,6 +112,30 @@ impl Walker<'_> {
         (is_wedged && self.is_walkable_along(crease)).then_some(Footing { ground: *slope, height, pose })
     }
 
+    /// How far down the steepest slope that it can walk falls away over a stride.
+    fn drop_over(&self, stride: Vector) -> f32 {
+        stride.length() * libm::tanf(self.desc.max_slope.min(1.1))
+    }
+
+    /// Moves by `travel` with its feet off the ground, and finds what it ends up on. It `stood` on something in the last step.
+    pub fn fly(&self, from: Pose, travel: Vector, stood: bool, bumps: &mut Vec<Bump>) -> (Pose, Option<Footing>) {
+        let earlier_bumps = bumps.len();
+        let pose = self.slide(from, travel, bumps);
+        if travel.y > 0.0 {
+            return (pose, self.footing(pose, SKIN).filter(|_| pose.translation.y <= from.translation.y));
+        }
+        if let Some(footing) = self.footing(pose, SKIN) {
+            return (pose, Some(footing));
+        }
+        // From where it touched down it went on level, above a slope that it is running down.
+        let has_touched_down = bumps[earlier_bumps..].iter().any(|bump| self.is_walkable(bump.normal));
+        match has_touched_down.then(|| self.footing(pose, self.drop_over(travel.with_y(0.0)) + SKIN)).flatten() {
+            Some(footing) => (footing.pose, Some(footing)),
+            None if stood || bumps.len() > earlier_bumps => (pose, self.footing_in_narrow_gully(pose)),
+            None => (pose, None),
+        }
+    }
+
     /// Walks level by `stride` from `footing`, keeping its feet on slopes and steps. The footing is `None` past an edge.
     pub fn walk(
         &self,
@@ -110,7 +146,7 @@ impl Walker<'_> {
     ) -> (Pose, Option<Footing>) {
         let from = footing.pose;
         let climb = self.desc.step_height;
-        let reach = climb.max(stride.length() * libm::tanf(self.desc.max_slope.min(1.1)));
+        let reach = climb.max(self.drop_over(stride));
         let progress = |to: Pose| (to.translation - from.translation).dot(stride) / stride.length_squared();
         let earlier_bumps = bumps.len();
         let slid = self.slide(from, stride, bumps);

@@ -3,6 +3,8 @@
 //! Each sees a small world of its own, holding the colliders within reach where they will
 //! be after the step. That keeps it fresh after a spawn or teleport, and lets platforms carry exactly.
 
+mod bumps;
+mod ride;
 mod slide;
 mod step;
 mod surroundings;

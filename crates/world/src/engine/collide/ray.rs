@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use rapier3d::parry::bounding_volume::Aabb;
+use rapier3d::parry::partitioning::BvhNode;
 use rapier3d::parry::query::{Ray, RayCast};
 use rapier3d::parry::shape::{Shape, TypedShape};
 
@@ -85,8 +87,11 @@ fn cast_local_ray(solid: Solid, origin: DVec3, direction: DVec3, reach: f64) -> 
             return Some((share * reach, gap.normal, 0));
         }
         Solid::Mesh(mesh) => {
-            let entry = |node: &rapier3d::parry::partitioning::BvhNode, _| {
-                region.entry(&node.aabb()).map_or(f32::MAX, |share| share as f32)
+            let [least, most] = region.bounds().map(DVec3::as_vec3);
+            let bounds = BvhNode::leaf(Aabb::new(least, most), 0);
+            let entry = |node: &BvhNode, _| {
+                let share = node.intersects(&bounds).then(|| region.entry(&node.aabb())).flatten();
+                share.map_or(f32::MAX, |share| share as f32)
             };
             mesh.bvh().find_best(2.0, entry, |index, _| meet(corners(&mesh.triangle(index)), index));
         }

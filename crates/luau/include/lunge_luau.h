@@ -1,5 +1,6 @@
 // Included before each of Luau's source files. It makes the order of `pairs` depend on nothing but what a script did,
-// and lets Rust call the few private functions that rebuild a heap. `src/objects.rs` mirrors the result.
+// shortens the way to a handle's members, and lets Rust call the few private functions that rebuild a heap.
+// `src/objects.rs` mirrors the result.
 #pragma once
 
 #include "lunge_portable.h"

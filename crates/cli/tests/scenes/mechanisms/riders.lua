@@ -30,6 +30,33 @@ function cases.staysAheadOfAFastWall(ctx)
 	end
 end
 
+function cases.isLeftAloneByAFanThatItStandsClearOf(ctx)
+	rig.floor(ctx)
+	local fan = rig.platform(ctx, Y, vec(4, 0.5, 0.1))
+	local hero, walk = person(ctx, X * 2.4)
+	local from = hero.position
+	walk(ZERO, 1, function(time)
+		fan.rotation = quat.axisAngle(Y, 60 * time)
+	end)
+	expect.near(hero.position, from, 1e-3)
+end
+
+function cases.fallsOntoAFallingPlankWithoutKickingIt(ctx)
+	rig.floor(ctx)
+	local plank = rig.box(ctx, Y * 0.4, vec(2, 0.1, 2), 100)
+	local hero, walk = person(ctx, Y * 9)
+	plank:teleport(Y * 0.4)
+	plank.body.velocity = Y * -8
+	hero:teleport(Y * (0.45 + 0.03 + 0.9))
+	for _ = 1, 10 do
+		hero.character:move(Y * -8)
+		ctx:waitTicks(1)
+	end
+	walk(ZERO, 1)
+	expect.near(plank.position, Y * 0.05, 0.01)
+	expect.near(hero.position, Y * (0.1 + 0.91), 0.01)
+end
+
 function cases.standsOnACrate(ctx)
 	rig.floor(ctx)
 	local crate = rig.box(ctx, Y * 0.5, vec(1, 1, 1), 10)

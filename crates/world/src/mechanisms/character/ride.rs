@@ -38,7 +38,11 @@ impl Ride {
     /// For a character in the air: looks for a moving body that it will land on.
     pub fn find_landing(&mut self, core: &Core, walker: &Walker, pose: Pose, feet: Vector, walk: Vector) {
         let travel_of = |body: EntityId| core.velocity_at(body, feet) * core.dt();
-        self.bearer = walker.landing(pose, walk, travel_of).map(|body| (body, travel_of(body)));
+        // A falling body may be stopped in this step, and the character must not then be past its middle.
+        let is_safe = |&(body, travel): &(EntityId, Vector)| {
+            -travel.y < 0.75 * core.engine.tracks.of(core.state.bodies[body].handle).extent.thickness
+        };
+        self.bearer = walker.landing(pose, walk, travel_of).map(|body| (body, travel_of(body))).filter(is_safe);
     }
 
     /// The dynamic body that it stood on as the step began.

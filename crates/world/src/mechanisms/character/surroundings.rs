@@ -18,6 +18,10 @@ use crate::{BodyKind, EntityId, Hit};
 pub(super) const SLIDING_GAP: f32 = 0.8 * SKIN;
 /// In metres: a body that only leans on the character goes less far into it.
 const WEDGED: f32 = 2e-3;
+/// In radians: the arc of a body that turns less in a step is as good as its chord.
+const SLIGHT_TURN: f32 = 0.1;
+/// In metres: a body that is driven further in a step is taken to have been put there, as a platform that wraps round is.
+const FARTHEST_DRIVE: f32 = 1.0;
 const SWEEP: Tolerance = Tolerance { touch: 1e-5, graze: 1e-4 };
 
 /// Where the character's shape met something.
@@ -40,6 +44,7 @@ struct Obstacle<'a> {
     surface: Surface<'a>,
     /// How far it is driven in this step, where the character is.
     travel: Vector,
+    goes_straight: bool,
     /// The character stood on it, and has since changed shape.
     has_borne: bool,
     is_litter: bool,
@@ -111,6 +116,7 @@ impl<'a> Surroundings<'a> {
                 kind,
                 surface: search.surface(&found),
                 travel: found.pose * before.inverse_transform_point(start.translation) - start.translation,
+                goes_straight: (found.pose.rotation * before.rotation.inverse()).xyz().length() < SLIGHT_TURN / 2.0,
                 has_borne: grown_into == Some(found.key.owner),
                 is_litter: is_litter(core, found.key.owner, id),
             });
@@ -134,13 +140,17 @@ impl<'a> Surroundings<'a> {
         bodies.filter(|body| body.kind == BodyKind::Dynamic && !body.is_litter).map(|body| body.found.key.owner)
     }
 
-    /// Each driven collider that goes so far against a character that has `moved` that it might end up past its middle, alone,
-    /// with the character's travel against it.
+    /// Each driven collider that goes straight, and so far against a character that has `moved` that it might end up past its
+    /// middle. It comes alone, with the character's travel against it.
     pub fn fast_drivers(&self, moved: Vector) -> impl Iterator<Item = (Self, Vector)> {
         let least = 0.5 * self.shape.thickness as f32;
-        let is_fast = move |obstacle: &&Obstacle| obstacle.travel.length().min(obstacle.travel.distance(moved)) > least;
-        let fast = self.obstacles.iter().filter(|obstacle| obstacle.kind == BodyKind::Kinematic).filter(is_fast);
-        fast.map(move |obstacle| (self.only(|other| other.found.key == obstacle.found.key), moved - obstacle.travel))
+        let is_fast = move |obstacle: &&Obstacle| {
+            (least..=FARTHEST_DRIVE).contains(&obstacle.travel.length()) && obstacle.travel.distance(moved) > least
+        };
+        let driven =
+            self.obstacles.iter().filter(|obstacle| obstacle.kind == BodyKind::Kinematic && obstacle.goes_straight);
+        let alone = |obstacle: &Obstacle| self.only(|other| other.found.key == obstacle.found.key);
+        driven.filter(is_fast).map(move |obstacle| (alone(obstacle), moved - obstacle.travel))
     }
 
     /// The push that keeps it on the near side of the obstacles, having come to `pose` by `travel` against them.

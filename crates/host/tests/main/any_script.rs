@@ -83,7 +83,7 @@ const STATEMENTS: &[&str] = &[
     "note(ctx.world:find('first'):call('answer', $N))",
     "if sum % 4 == 0 then local held = $V ctx:after(0.05 * $N, function(_, data) use(held) use(data) end, $V) end",
     "if sum % 16 == 0 then ctx.world:spawn({ script = 'brief.lua', props = { n = $N } }) end",
-    "if sum % 8 == 0 then ctx:cancel(ctx.state.task) ctx.state.task = ctx:start('chore', $V) end",
+    "if sum % 8 == 0 and ctx.state.began ~= ctx.tick then ctx.state.began = ctx.tick ctx:cancel(ctx.state.task) ctx.state.task = ctx:start('chore', $V) end",
 ];
 
 const WAITS: &[&str] = &[

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use mlua::ffi;
 use rustc_hash::FxHashMap;
 
+use super::numbering::{Addresses, Numbering};
+use super::prefetch::{prefetch, prefetch_past};
 use super::{Frame, Image, Marks, Segment, Shape, Value};
 use crate::builtins::Builtins;
 use crate::chunks::{Chunks, NamedCode};
 use crate::keys::{BUILT_IN, hash_of};
-use crate::objects::{
-    CELL, Cell, DEAD_KEY, Function, Header, LOOP_TAG, PROTOTYPE, Prototype, Slot, Table, Thread, items,
-};
+use crate::objects::{CELL, Cell, DEAD_KEY, Function, Header, PROTOTYPE, Prototype, Slot, Table, Thread, items};
 use crate::{Lua, Ref};
 
 /// A restored frame goes on in the interpreter: native code may rely on what it left in registers that an image drops.
@@ -23,17 +23,11 @@ const LOOPING_FRAME: u32 = 1 << 3;
 /// In objects: about as many as are written while one is fetched from memory.
 const LOOK_AHEAD: usize = 6;
 
-pub(super) type Numbers = FxHashMap<*mut Header, u32>;
-
 pub(super) struct Walk<'a> {
     lua: Lua<'a>,
     builtins: &'a Builtins,
     chunks: &'a mut Chunks,
-    /// Where the walk stops.
-    constants: &'a Numbers,
-    pub numbers: Numbers,
-    /// Of the objects met so far, in order. A chunk stands in the list as null.
-    pub addresses: Vec<*mut Header>,
+    pub numbering: Numbering<'a>,
     chunk_numbers: FxHashMap<u32, u32>,
     pub segment: Segment,
     pub codes: Vec<NamedCode>,
@@ -42,15 +36,13 @@ pub(super) struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     /// `like` is about as large as the result will be.
-    pub fn new(lua: Lua<'a>, chunks: &'a mut Chunks, constants: &'a Numbers, like: [usize; 3]) -> Self {
+    pub fn new(lua: Lua<'a>, chunks: &'a mut Chunks, constants: &'a Addresses, like: [usize; 3]) -> Self {
         let [objects, values, words] = like.map(|count| count + count / 16);
         Self {
             lua,
             builtins: lua.shared.builtins.get().expect("the machine is sealed"),
             chunks,
-            constants,
-            numbers: Numbers::with_capacity_and_hasher(objects, Default::default()),
-            addresses: Vec::with_capacity(objects),
+            numbering: Numbering::new(constants, objects),
             chunk_numbers: FxHashMap::default(),
             segment: Segment {
                 objects: Vec::with_capacity(objects),
@@ -70,25 +62,27 @@ impl<'a> Walk<'a> {
     pub unsafe fn run(&mut self, roots: &[Slot]) -> Vec<Value> {
         // SAFETY: what a live value refers to is alive, and nothing runs or allocates in the machine meanwhile.
         unsafe {
-            for (index, root) in roots.iter().enumerate() {
+            let mut values = vec![Value::Nil; roots.len()];
+            for (index, (value, root)) in values.iter_mut().zip(roots).enumerate() {
                 if let Some(coming) = roots.get(index + 2 * LOOK_AHEAD).and_then(Slot::object) {
                     prefetch(coming, 1);
                 }
-                self.push(root);
+                self.numbering.write(value, root);
             }
-            let roots = self.segment.values.drain(..).collect();
-            while let Some(&object) = self.addresses.get(self.segment.objects.len()) {
+            while let Some(&object) = self.numbering.met.list().get(self.segment.objects.len()) {
                 self.prefetch_coming();
                 self.write(object);
             }
-            roots
+            values
         }
     }
 
-    /// Physics has just filled the processor's cache, so a walk would spend most of its time waiting for memory.
     #[inline]
     unsafe fn prefetch_coming(&self) {
-        let ahead = |count: usize| self.addresses.get(self.segment.objects.len() + count).copied();
+        prefetch_past(&self.segment.objects, 1);
+        prefetch_past(&self.segment.values, 2);
+        prefetch_past(&self.segment.words, 1);
+        let ahead = |count: usize| self.numbering.met.list().get(self.segment.objects.len() + count).copied();
         if let Some(object) = ahead(2 * LOOK_AHEAD) {
             prefetch(object, 3);
         }
@@ -101,7 +95,7 @@ impl<'a> Walk<'a> {
                     prefetch((*object.cast::<Table>()).nodes, 2);
                 }
                 ffi::LUA_TTHREAD => {
-                    prefetch((*object.cast::<Thread>()).first_call, 3);
+                    prefetch((*object.cast::<Thread>()).first_call.add(1), 3);
                     prefetch((*object.cast::<Thread>()).stack, 3);
                 }
                 _ => {}
@@ -109,51 +103,9 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn next_number(&self) -> u32 {
-        (self.constants.len() + self.addresses.len()) as u32
-    }
-
-    #[inline]
-    unsafe fn number_of(&mut self, object: *mut Header) -> u32 {
-        // SAFETY: it is alive, and the header tells its type.
-        let may_be_constant = unsafe {
-            match c_int::from((*object).kind) {
-                ffi::LUA_TTABLE => (*object.cast::<Table>()).is_frozen != 0,
-                ffi::LUA_TFUNCTION => (*object.cast::<Function>()).is_native != 0,
-                kind => kind == ffi::LUA_TSTRING || kind == ffi::LUA_TUSERDATA,
-            }
-        };
-        if may_be_constant && let Some(&number) = self.constants.get(&object) {
-            return number;
-        }
-        let next = self.next_number();
-        let number = *self.numbers.entry(object).or_insert(next);
-        if number == next {
-            self.addresses.push(object);
-        }
-        number
-    }
-
-    /// Adds a slot's value. Each kind is written straight to its place, since copying one that was just put together stalls.
-    #[inline]
     unsafe fn push(&mut self, slot: &Slot) {
-        let values = &mut self.segment.values;
-        values.push(Value::Nil);
-        let last = values.len() - 1;
-        match slot.kind {
-            ffi::LUA_TNIL => {}
-            ffi::LUA_TBOOLEAN => values[last] = Value::Boolean(slot.words[0] != 0),
-            ffi::LUA_TNUMBER => values[last] = Value::Number(f64::from_bits(slot.bits())),
-            ffi::LUA_TVECTOR => values[last] = Value::Vector(slot.words.map(f32::from_bits)),
-            ffi::LUA_TLIGHTUSERDATA if slot.words[2] == LOOP_TAG => values[last] = Value::Place(slot.words[0]),
-            ffi::LUA_TLIGHTUSERDATA => values[last] = Value::Handle(slot.words[1] as u8, slot.words[0]),
-            _ => {
-                if let Some(object) = slot.object() {
-                    // SAFETY: the slot is live.
-                    self.segment.values[last] = Value::Object(unsafe { self.number_of(object) });
-                }
-            }
-        }
+        // SAFETY: the slot is live.
+        unsafe { self.numbering.write(&mut self.segment.add_values(1)[0], slot) };
     }
 
     unsafe fn write(&mut self, object: *mut Header) {
@@ -170,7 +122,9 @@ impl<'a> Walk<'a> {
                 self.segment.bytes.extend_from_slice(name);
                 return self.segment.close(Shape::Builtin, Marks::default());
             }
-            self.segment.bytes.extend_from_slice(Header::bytes(object));
+            if let bytes @ [_, ..] = Header::bytes(object) {
+                self.segment.bytes.extend_from_slice(bytes);
+            }
             let shape = match kind {
                 ffi::LUA_TSTRING => Shape::Text,
                 ffi::LUA_TBUFFER => Shape::Buffer,
@@ -192,21 +146,24 @@ impl<'a> Walk<'a> {
     unsafe fn table(&mut self, table: &Table) -> Shape {
         // SAFETY: the sizes are its own. The key of an emptied slot is alive until the collector has made it dead.
         unsafe {
-            self.push(&Slot::of(table.metatable));
-            for item in items(table.array, table.array_size as usize) {
-                self.push(item);
+            let (list, nodes) = (items(table.array, table.array_size as usize), items(table.nodes, table.node_count()));
+            self.segment.words.extend(nodes.iter().map(|node| node.key.next()));
+            let (listed, entries) =
+                self.segment.add_values(1 + list.len() + 2 * nodes.len()).split_at_mut(1 + list.len());
+            self.numbering.write(&mut listed[0], &Slot::of(table.metatable));
+            for (value, item) in listed[1..].iter_mut().zip(list) {
+                self.numbering.write(value, item);
             }
-            for node in items(table.nodes, table.node_count()) {
+            for ([key_value, value], node) in entries.as_chunks_mut().0.iter_mut().zip(nodes) {
                 let key = node.key.get();
                 match key.object() {
-                    _ if key.kind == DEAD_KEY => self.segment.values.push(Value::FormerKey(key.words[2])),
+                    _ if key.kind == DEAD_KEY => *key_value = Value::FormerKey(key.words[2]),
                     Some(former) if key.kind != ffi::LUA_TSTRING && node.value.kind == ffi::LUA_TNIL => {
-                        self.segment.values.push(Value::FormerKey(hash_of(former)));
+                        *key_value = Value::FormerKey(hash_of(former));
                     }
-                    _ => self.push(&key),
+                    _ => self.numbering.write(key_value, &key),
                 }
-                self.push(&node.value);
-                self.segment.words.push(node.key.next());
+                self.numbering.write(value, &node.value);
             }
         }
         Shape::Table {
@@ -245,12 +202,10 @@ impl<'a> Walk<'a> {
     unsafe fn prototype(&mut self, prototype: *mut Prototype) -> Shape {
         // SAFETY: it is alive, and the sizes are its own.
         unsafe {
-            let next = self.next_number();
-            let chunk = *self.chunk_numbers.entry((*prototype).chunk).or_insert(next);
-            if chunk == next {
-                self.addresses.push(std::ptr::null_mut());
+            let chunk = *self.chunk_numbers.entry((*prototype).chunk).or_insert_with(|| {
                 self.codes.push(self.chunks.code((*prototype).code_number).clone());
-            }
+                self.numbering.add_chunk()
+            });
             self.segment.values.push(Value::Object(chunk));
             for &child in items((*prototype).children, (*prototype).child_count as usize) {
                 self.push(&Slot::of(child));
@@ -281,7 +236,9 @@ impl<'a> Walk<'a> {
             let place = |slot: *mut Slot| slot.offset_from_unsigned(thread.stack);
             let (stack, start, calls) =
                 (items(thread.stack, place(thread.top)), self.segment.values.len(), thread.calls());
-            self.segment.words.push(place(thread.base) as i32);
+            self.segment.add_values(stack.len());
+            let (values, words) = (&mut self.segment.values[start..], &mut self.segment.words);
+            words.push(place(thread.base) as i32);
             let mut done = 0;
             for (depth, call) in calls.iter().enumerate() {
                 let mut resume_at = call.resume_at as u32 as usize;
@@ -290,8 +247,8 @@ impl<'a> Walk<'a> {
                     let live = self.chunks.live_at(prototype, resume_at - usize::from(call.flags & LOOPING_FRAME != 0));
                     let (base, end) =
                         (place(call.base), calls.get(depth + 1).map_or(stack.len(), |callee| place(callee.function)));
-                    for (at, slot) in stack.iter().enumerate().take(end).skip(done) {
-                        self.push(if at < base || live.contains(at - base) { slot } else { &Slot::NIL });
+                    for at in (done..end).filter(|&at| at < base || live.contains(at - base)) {
+                        self.numbering.write(&mut values[at], &stack[at]);
                     }
                     done = end;
                 }
@@ -303,14 +260,14 @@ impl<'a> Walk<'a> {
                     flags: (call.flags & !NATIVE_FRAME) as i32,
                     top: place(call.top) as i32,
                 };
-                self.segment.words.extend(frame.to_words());
+                words.extend(frame.to_words());
             }
-            for slot in &stack[done..] {
-                self.push(slot);
+            for (value, slot) in values.iter_mut().zip(stack).skip(done) {
+                self.numbering.write(value, slot);
             }
             let mut cell = thread.open_cells;
             while let Some(open) = cell.as_ref() {
-                self.segment.values[start..][place(open.variable)] = Value::Object(self.number_of(cell.cast()));
+                values[place(open.variable)] = Value::Object(self.numbering.number_of(cell.cast(), CELL));
                 cell = open.next_in_thread;
             }
         }
@@ -335,22 +292,10 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// Asks for some cache lines from `start` on, which need not be valid.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-fn prefetch<T>(start: *mut T, lines: usize) {
-    #[cfg(target_arch = "x86_64")]
-    for line in 0..lines {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every such processor has SSE, and a prefetch cannot fault.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.cast::<i8>().wrapping_add(64 * line)) };
-    }
-}
-
 impl Lua<'_> {
     /// An image that shares nothing, so that it depends on the heap alone.
-    pub(super) fn capture_whole(self, roots: &[Slot]) -> (Image, Vec<*mut Header>) {
-        let (chunks, none) = (&mut *self.shared.chunks.borrow_mut(), Numbers::default());
+    pub(super) fn capture_whole(self, roots: &[Slot]) -> (Image, Addresses) {
+        let (chunks, none) = (&mut *self.shared.chunks.borrow_mut(), Addresses::default());
         let mut walk = Walk::new(self, chunks, &none, [0; 3]);
         // SAFETY: the registry keeps the roots alive, and a running thread is refused.
         let roots = unsafe { walk.run(roots) };
@@ -363,7 +308,7 @@ impl Lua<'_> {
             last_identity: self.shared.last_identity.get(),
             is_trusted: true,
         };
-        (image, walk.addresses)
+        (image, walk.numbering.met)
     }
 
     /// All that `roots` reach. Call it between scripts' calls.
@@ -373,7 +318,7 @@ impl Lua<'_> {
             self.split_off_constants(&roots);
         }
         let (chunks, constants) = (&mut *self.shared.chunks.borrow_mut(), self.shared.constants.borrow());
-        let mut walk = Walk::new(self, chunks, &constants.numbers, constants.last_counts);
+        let mut walk = Walk::new(self, chunks, &constants.addresses, constants.last_counts);
         // SAFETY: as `capture_whole`. The constants are kept alive, so no other object has the address of one.
         let roots = unsafe { walk.run(&roots) };
         let image = Image {

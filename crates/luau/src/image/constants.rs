@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use super::capture::{Numbers, Walk};
+use super::capture::Walk;
+use super::numbering::Addresses;
 use super::{Segment, Shape, Value, View};
 use crate::objects::{Header, Slot, Table, luaH_new};
 use crate::{Lua, Ref};
@@ -13,8 +14,7 @@ use crate::{Lua, Ref};
 #[derive(Default)]
 pub(crate) struct Constants {
     pub(super) segment: Arc<Segment>,
-    pub(super) addresses: Vec<*mut Header>,
-    pub(super) numbers: Numbers,
+    pub(super) addresses: Addresses,
     /// A list of them all. `None` until the first are split off.
     holder: Option<Ref>,
     /// Those whose identity is no longer that in `segment`.
@@ -73,17 +73,17 @@ impl Constants {
     }
 
     pub fn contains(&self, object: *mut Header) -> bool {
-        self.numbers.contains_key(&object)
+        self.addresses.index_of(object).is_some()
     }
 
     /// Call when an object's identity has changed.
     pub fn note_identity(&mut self, object: *mut Header) {
-        self.identified.extend(self.numbers.get(&object));
+        self.identified.extend(self.addresses.index_of(object));
     }
 
     pub(super) fn late_identities(&self) -> Vec<(u32, u32)> {
         // SAFETY: `holder` keeps them alive, and only tables are given identities.
-        let identity = |number: u32| unsafe { (*self.addresses[number as usize].cast::<Table>()).link.identity };
+        let identity = |number: u32| unsafe { (*self.addresses.list()[number as usize].cast::<Table>()).link.identity };
         self.identified.iter().map(|&number| (number, identity(number))).collect()
     }
 
@@ -92,7 +92,7 @@ impl Constants {
             self.identified.iter().map(|&number| (number, self.segment.objects[number as usize].marks.identity));
         for (number, identity) in original.chain(late.iter().copied()) {
             // SAFETY: as `late_identities`. No table that lives on has it as a key.
-            unsafe { (*self.addresses[number as usize].cast::<Table>()).link.identity = identity };
+            unsafe { (*self.addresses.list()[number as usize].cast::<Table>()).link.identity = identity };
         }
         self.identified = late.iter().map(|&(number, _)| number).collect();
     }
@@ -114,12 +114,11 @@ impl Constants {
 
     /// # Safety
     /// `addresses` must be the live objects of `segment`.
-    pub(super) unsafe fn replace(&mut self, lua: Lua, segment: Arc<Segment>, addresses: Vec<*mut Header>) {
+    pub(super) unsafe fn replace(&mut self, lua: Lua, segment: Arc<Segment>, addresses: Addresses) {
         self.release(lua);
         // SAFETY: the caller's promise. The list is new, so the collector need not be told what it holds.
-        unsafe { lua.push_list(addresses.iter().map(|&object| Slot::of(object))) };
-        let numbers = addresses.iter().copied().zip(0..).collect();
-        *self = Self { segment, addresses, numbers, holder: Some(lua.keep_last()), ..Self::default() };
+        unsafe { lua.push_list(addresses.list().iter().map(|&object| Slot::of(object))) };
+        *self = Self { segment, addresses, holder: Some(lua.keep_last()), ..Self::default() };
     }
 }
 
@@ -142,13 +141,14 @@ impl Lua<'_> {
 
     pub(super) fn split_off_constants(self, roots: &[Slot]) {
         let (whole, addresses) = self.capture_whole(roots);
-        let constant = addresses.into_iter().zip(whole.own.find_constants()).filter(|(_, is_constant)| *is_constant);
-        let (chunks, none) = (&mut *self.shared.chunks.borrow_mut(), Numbers::default());
+        let constant =
+            addresses.list().iter().copied().zip(whole.own.find_constants()).filter(|(_, is_constant)| *is_constant);
+        let (chunks, none) = (&mut *self.shared.chunks.borrow_mut(), Addresses::default());
         let mut walk = Walk::new(self, chunks, &none, [0; 3]);
         // SAFETY: the roots keep them alive, and nothing has run since they were found.
         unsafe {
             walk.run(&constant.map(|(object, _)| Slot::of(object)).collect::<Vec<_>>());
-            self.shared.constants.borrow_mut().replace(self, Arc::new(walk.segment), walk.addresses);
+            self.shared.constants.borrow_mut().replace(self, Arc::new(walk.segment), walk.numbering.met);
         }
     }
 }

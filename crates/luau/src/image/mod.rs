@@ -7,6 +7,8 @@
 mod capture;
 mod constants;
 mod digest;
+mod numbering;
+mod prefetch;
 mod rebuild;
 mod saved;
 
@@ -164,6 +166,14 @@ impl Segment {
 
     fn iter(&self) -> impl ExactSizeIterator<Item = View<'_>> {
         (0..self.objects.len()).map(|index| self.get(index))
+    }
+
+    /// Adds some nils, to be written over.
+    #[inline(always)]
+    fn add_values(&mut self, count: usize) -> &mut [Value] {
+        let start = self.values.len();
+        self.values.extend(std::iter::repeat_n(Value::Nil, count));
+        &mut self.values[start..]
     }
 
     /// Makes an object of what was added since the last one.

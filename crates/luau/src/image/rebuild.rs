@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use mlua::ffi;
 
+use super::prefetch::prefetch;
 use super::{Frame, Image, Segment, Shape, Value, View};
 use crate::chunks::{Chunk, Chunks};
 use crate::objects::{
@@ -293,6 +294,11 @@ impl<'a> Builder<'a> {
         // SAFETY: the registry keeps it alive, and it is not running. Once it is reset it no longer waits, so it is taken
         // only once. Pushing onto it has the collector look at it again.
         unsafe {
+            if let [.., later, _, _, next, _] = self.spare_threads[..] {
+                prefetch(later, 3);
+                prefetch((*next).stack, 12);
+                prefetch((*next).first_call, 3);
+            }
             if c_int::from((*thread).status) != ffi::LUA_YIELD || (*thread).header.category != category {
                 return None;
             }
@@ -406,11 +412,17 @@ impl Lua<'_> {
             let mut builder = Builder::new(self, image, &[], &image.constants)?;
             builder.build();
             // SAFETY: they were just made from it.
-            unsafe { self.shared.constants.borrow_mut().replace(self, image.constants.clone(), builder.made) };
+            unsafe {
+                self.shared.constants.borrow_mut().replace(
+                    self,
+                    image.constants.clone(),
+                    builder.made.into_iter().collect(),
+                )
+            };
         }
         // Taken out, because filling a table by key may look for an object among them.
         let mut constants = self.shared.constants.take();
-        let built = Builder::new(self, image, &constants.addresses, &image.own).and_then(|mut builder| {
+        let built = Builder::new(self, image, constants.addresses.list(), &image.own).and_then(|mut builder| {
             builder.find_prototypes(chunks, &found)?;
             self.shared.last_identity.set(image.last_identity);
             let spare = self.kept_values(spare_threads).into_iter().rev().filter(|slot| slot.kind == ffi::LUA_TTHREAD);

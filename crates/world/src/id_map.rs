@@ -30,6 +30,11 @@ impl<T> Default for IdMap<T> {
 }
 
 impl<T> IdMap<T> {
+    /// An empty one, with room for `count` values.
+    pub fn with_capacity(count: usize) -> Self {
+        Self { pages: Vec::new(), values: Vec::with_capacity(count), ids: Vec::with_capacity(count) }
+    }
+
     #[inline]
     fn slot(&self, id: EntityId) -> usize {
         match self.pages.get(id.raw() as usize / PAGE) {

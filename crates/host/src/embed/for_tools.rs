@@ -102,11 +102,8 @@ impl Host {
 
     /// A prop as the scene or [`Host::set_prop`] gave it; null if it has its default.
     pub fn given_prop(&self, entity: EntityId, name: &str) -> Json {
-        let behaviour = self.runtime.state.behaviours.all.get(entity);
-        behaviour
-            .and_then(|behaviour| behaviour.record.given.get(name))
-            .map(|value| value.to_json())
-            .unwrap_or_default()
+        let props = self.runtime.state.behaviours.props.get(&entity);
+        props.and_then(|props| props.given.get(name)).map(|value| value.to_json()).unwrap_or_default()
     }
 
     /// The paths of the files that have required a module; `None` for a file that entities run, or that was never loaded.

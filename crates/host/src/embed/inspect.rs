@@ -50,15 +50,16 @@ impl Host {
 
     /// The props that an entity's script declares, by name, with their values.
     pub fn declared_props(&self, entity: EntityId) -> Vec<PropInfo> {
-        let Some(behaviour) = self.runtime.state.behaviours.all.get(entity) else { return Vec::new() };
-        let specs = behaviour.script.and_then(|script| self.runtime.scripts.declared_props(script));
+        let behaviours = &self.runtime.state.behaviours;
+        let Some(props) = behaviours.props.get(&entity) else { return Vec::new() };
+        let specs = behaviours.script_of(entity).and_then(|script| self.runtime.scripts.declared_props(script));
         let shown = |value: &Node| {
             value.as_entity().map_or_else(|| value.to_json(), |id| self.runtime.world.entity_path(id).into())
         };
         let info = |spec: &crate::scripts::props::PropSpec| PropInfo {
             name: spec.name.to_string(),
             kind: spec.kind.into(),
-            value: behaviour.record.props.get(&spec.name).map(shown).unwrap_or_default(),
+            value: props.fitted.get(&spec.name).map(shown).unwrap_or_default(),
             min: spec.min,
             max: spec.max,
             choices: spec.choices.as_ref().map(|choices| choices.iter().map(Node::to_json).collect()),

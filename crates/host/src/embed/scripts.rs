@@ -5,6 +5,7 @@ use lunge_world::About;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::runtime::behaviours::Props;
 use crate::value::{from_results, push_node, read_exact, without_nan};
 use crate::{EntityId, Error, ErrorCode, Host, Result};
 
@@ -61,21 +62,19 @@ impl Host {
     pub fn set_prop(&mut self, entity: EntityId, name: &str, value: impl Serialize) -> Result<()> {
         let value = without_nan(&format!("the prop {name}"), &value).about(entity)?;
         self.guarded_on(entity, |runtime, lua| {
-            let behaviour = runtime.state.behaviours.get_or_make(&runtime.world, entity)?;
+            let script = runtime.state.behaviours.get_or_make(&runtime.world, entity)?.script;
             let with = |props: &Node, value: &Node| {
                 let others = props.entries().unwrap_or_default().iter().filter(|(key, _)| &**key != name).cloned();
                 Node::object(others.chain((!value.is_null()).then(|| (name.into(), value.clone()))))
             };
             // Fitted over the current props, whose entities are already found and may since have gone.
-            let (script, given, changed) =
-                (behaviour.script, with(&behaviour.record.given, &value), with(&behaviour.record.props, &value));
+            let old = &runtime.state.behaviours.props[&entity];
+            let (given, changed) = (with(&old.given, &value), with(&old.fitted, &value));
             let mut problems = Vec::new();
-            let props =
+            let fitted =
                 script.map_or(changed.clone(), |script| runtime.fitted_props(script, entity, &changed, &mut problems));
             problems.into_iter().next().map_or(Ok(()), Err)?;
-            let behaviour = &mut runtime.state.behaviours.all[entity];
-            (behaviour.record.given, behaviour.record.props) = (given, props);
-            lua.release_any(behaviour.props.take());
+            runtime.state.behaviours.set_props(lua, entity, Props { given, fitted });
             Ok(())
         })
     }

@@ -8,9 +8,9 @@ use lunge_scene::{EntityDesc, Meta, Node, Placed};
 use lunge_world::{Stored, stored};
 use serde::{Deserialize, Serialize};
 
-use super::state::{Provenance, Schedule, ScriptState};
+use super::state::{KeptBehaviours, Provenance, Schedule, ScriptState};
 use crate::checks::SavedTally;
-use crate::runtime::behaviours::{Behaviour, Record, Status};
+use crate::runtime::behaviours::{Behaviour, Props, Record, Status};
 use crate::runtime::origins::{Layout, Origins};
 use crate::schedule::mail::SavedMessage;
 use crate::schedule::tasks::{Task, TaskName, Wait};
@@ -76,27 +76,56 @@ impl Stored<Status> for SavedStatus {
     }
 }
 
-stored! {
-    #[derive(Default)]
-    #[serde(default)]
-    pub(super) struct SavedRecord for Record {
-        status: SavedStatus,
-        given: Node,
-        props: Node,
-        random: u64,
-        seed: u64,
-        spawns: u64,
-        watched: bool,
-        hits_watched: bool,
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct SavedRecord {
+    status: SavedStatus,
+    given: Node,
+    props: Node,
+    random: u64,
+    seed: u64,
+    spawns: u64,
+    watched: bool,
+    hits_watched: bool,
+}
+
+impl Stored<(Record, Props)> for SavedRecord {
+    fn store(whole: &(Record, Props)) -> Self {
+        let (Record { status, random, seed, spawns, watched, hits_watched }, Props { given, fitted }) = whole.clone();
+        let (status, random) = (Stored::store(&status), Stored::store(&random));
+        Self { status, given, props: fitted, random, seed, spawns, watched, hits_watched }
+    }
+
+    fn restore(self) -> (Record, Props) {
+        let Self { status, given, props, random, seed, spawns, watched, hits_watched } = self;
+        let (status, random) = (status.restore(), random.restore());
+        (Record { status, random, seed, spawns, watched, hits_watched }, Props { given, fitted: props })
     }
 }
 
-stored! {
-    struct SavedBehaviour for Behaviour<Root> {
-        script: Option<usize>,
-        record: SavedRecord,
-        props: Option<Root>,
-        state: Option<Root>,
+#[derive(Serialize, Deserialize)]
+struct SavedBehaviour {
+    script: Option<usize>,
+    record: SavedRecord,
+    props: Option<Root>,
+    state: Option<Root>,
+}
+
+impl Stored<KeptBehaviours> for Vec<(EntityId, SavedBehaviour)> {
+    fn store(kept: &KeptBehaviours) -> Self {
+        let saved = |&(id, Behaviour { script, record, props, state }): &(EntityId, Behaviour<Root>)| {
+            (id, SavedBehaviour { script, record: Stored::store(&(record, kept.props[&id].clone())), props, state })
+        };
+        kept.all.iter().map(saved).collect()
+    }
+
+    fn restore(self) -> KeptBehaviours {
+        let parts = self.into_iter().map(|(id, SavedBehaviour { script, record, props: table, state })| {
+            let (record, props) = record.restore();
+            ((id, Behaviour { script, record, props: table, state }), (id, props))
+        });
+        let (all, props) = parts.unzip();
+        KeptBehaviours { all, props: Arc::new(props) }
     }
 }
 
@@ -370,11 +399,12 @@ impl SavedScripts {
         let Schedule { tick, game_spawns, last_timer, last_task, behaviours, files, .. } = &schedule;
         let counters = [*tick, *game_spawns, *last_timer, *last_task]
             .into_iter()
-            .chain(behaviours.iter().map(|(_, own)| own.record.spawns));
+            .chain(behaviours.all.iter().map(|(_, own)| own.record.spawns));
         if counters.max() > Some(1 << 60) || files.iter().any(|script| script.runaways > MOST_RUNAWAYS << 20) {
             return Err("its counters are out of range".into());
         }
         let mut scripts = behaviours
+            .all
             .iter()
             .filter_map(|(_, own)| own.script)
             .chain(files.iter().flat_map(|script| script.required_by.iter().copied()));

@@ -10,7 +10,7 @@ use lunge_world::{WorldSnapshot, stored};
 use super::format::SavedRecord;
 use super::restore::refit_as_far_as_possible;
 use crate::checks::{SavedTally, Tally};
-use crate::runtime::behaviours::{Behaviour, Behaviours, Record};
+use crate::runtime::behaviours::{Behaviour, Behaviours, Props, Record};
 use crate::runtime::origins::Layout;
 use crate::runtime::{Runtime, State};
 use crate::schedule::inputs::InputValues;
@@ -29,7 +29,7 @@ pub struct PlainState {
     game_spawns: u64,
     /// Every state and every timer's data, so that what they share stays shared.
     graph: Graph,
-    behaviours: Vec<(EntityId, Record, Item)>,
+    behaviours: Vec<(EntityId, (Record, Props), Item)>,
     timers: Vec<NamedTimer>,
     last_timer: u64,
     messages: std::collections::VecDeque<Message>,
@@ -130,9 +130,9 @@ pub fn restore(runtime: &mut Runtime, lua: Lua, world: &WorldSnapshot, saved: &P
             false => timers.insert(key, timer),
         }
     }
-    for &(id, ref record, state) in saved.behaviours.iter().filter(|(id, ..)| world.contains(*id)) {
+    for &(id, (record, ref props), state) in saved.behaviours.iter().filter(|(id, ..)| world.contains(*id)) {
         let (script, state) = (scripts.get(&id).copied(), matches!(state, Item::Table(_)).then(|| keep(state)));
-        runtime.state.behaviours.all.insert(id, Behaviour { script, record: record.clone(), props: None, state });
+        runtime.state.behaviours.insert(id, Behaviour { script, record, props: None, state }, props.clone());
         refit_as_far_as_possible(runtime, lua, id, None);
         runtime.subscribe(id);
     }

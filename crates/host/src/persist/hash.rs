@@ -66,9 +66,12 @@ pub fn full_hash_parts(runtime: &Runtime, lua: Lua) -> [(&'static str, u64); 3] 
             lua.pop();
             !is_untouched
         });
-        let is_as_described = runtime.world.description(id).is_some_and(|desc| desc.props.is_same(&record.given));
+        let is_as_described = runtime
+            .world
+            .description(id)
+            .is_some_and(|desc| desc.props.is_same(&runtime.state.behaviours.props[&id].given));
         let matters = script.is_some() || state.is_some() || record.watched || record.hits_watched || !is_as_described;
-        matters.then(|| Behaviour { script: *script, record: record.clone(), props: None, state })
+        matters.then_some(Behaviour { script: *script, record: *record, props: None, state })
     });
     schedule.awaiting_destroy.retain(|&id| runtime.state.behaviours.script_of(id).is_some());
     // Where the project lies does not count, nor what only a reload would read. A text counts by its digest.

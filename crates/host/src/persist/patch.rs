@@ -11,7 +11,7 @@ use super::edits::{Edits, LayoutEdits};
 use super::rejoin;
 use crate::random::{Stream, derive};
 use crate::runtime::Runtime;
-use crate::runtime::behaviours::{Behaviour, Record, Status};
+use crate::runtime::behaviours::{Behaviour, Props, Status};
 use crate::runtime::origins::Layout;
 use crate::{EntityId, Error, ErrorCode, Pose, Result};
 
@@ -50,18 +50,16 @@ fn find_props_again(runtime: &mut Runtime, lua: Lua, living: &BTreeSet<EntityId>
         let Some(script) = runtime.state.behaviours.script_of(id).filter(|_| runtime.world.is_alive(id)) else {
             continue;
         };
-        let Record { given, props, .. } = &runtime.state.behaviours.all[id].record;
+        let Props { given, fitted } = &runtime.state.behaviours.props[&id];
         let specs = runtime.scripts.declared_props(script).unwrap_or_default();
         let follow = |(name, found): &(Arc<str>, Node)| {
             let spec = specs.iter().find(|spec| spec.name == *name && spec.holds_entities());
             let again = spec.map(|spec| found_again(&runtime.world, id, spec.value_in(given), found, living));
             (name.clone(), again.unwrap_or_else(|| found.clone()))
         };
-        let followed = props.entries().map(|entries| Node::object(entries.iter().map(follow)));
-        if let Some(followed) = followed.filter(|followed| followed != props) {
-            let behaviour = &mut runtime.state.behaviours.all[id];
-            behaviour.record.props = followed;
-            lua.release_any(behaviour.props.take());
+        let followed = fitted.entries().map(|entries| Node::object(entries.iter().map(follow)));
+        if let Some(followed) = followed.filter(|followed| followed != fitted) {
+            runtime.state.behaviours.set_fitted_props(lua, id, followed);
         }
     }
 }
@@ -211,18 +209,18 @@ fn edit(runtime: &mut Runtime, lua: Lua, edits: &LayoutEdits, index: usize, ids:
 fn replace_script(runtime: &mut Runtime, lua: Lua, id: EntityId, desc: &lunge_scene::EntityDesc) -> Result<()> {
     let script = desc.script.as_deref().map(|path| runtime.load_script(lua, path)).transpose()?;
     let mut problems = Vec::new();
-    let props =
+    let fitted =
         script.map_or(desc.props.clone(), |script| runtime.fitted_props(script, id, &desc.props, &mut problems));
     problems.into_iter().next().map_or(Ok(()), Err)?;
     silence(runtime, lua, id);
     let seed = derive(runtime.world.meta().seed, runtime.world.entity_path(id).as_bytes());
     let behaviours = &mut runtime.state.behaviours;
-    let Behaviour { script: old, record, props: table, state: _ } = behaviours.get_or_make(&runtime.world, id)?;
+    let Behaviour { script: old, record, .. } = behaviours.get_or_make(&runtime.world, id)?;
     if std::mem::replace(old, script).is_none() {
         (record.random, record.seed) = (Stream::new(seed), seed);
     }
-    *record = Record { status: Status::AwaitingInit, given: desc.props.clone(), props, ..record.clone() };
-    lua.release_any(table.take());
+    record.status = Status::AwaitingInit;
+    behaviours.set_props(lua, id, Props { given: desc.props.clone(), fitted });
     behaviours.awaiting_init.push(id);
     Ok(())
 }

@@ -223,7 +223,7 @@ pub(super) fn refit_as_far_as_possible(runtime: &mut Runtime, lua: Lua, id: Enti
     let mut problems = Vec::new();
     let (fitted, saved) = (
         runtime.refit(code, before.or(code.props.as_deref()), id, &mut problems),
-        &runtime.state.behaviours.all[id].record.props,
+        &runtime.state.behaviours.props[&id].fitted,
     );
     let kept = saved
         .entries()
@@ -231,10 +231,8 @@ pub(super) fn refit_as_far_as_possible(runtime: &mut Runtime, lua: Lua, id: Enti
         .iter()
         .filter(|(name, _)| !problems.is_empty() && fitted.get(name).is_none());
     let props = Node::object(fitted.entries().unwrap_or_default().iter().chain(kept).cloned());
-    let behaviour = &mut runtime.state.behaviours.all[id];
-    if props != behaviour.record.props {
-        behaviour.record.props = props;
-        lua.release_any(behaviour.props.take());
+    if props != *saved {
+        runtime.state.behaviours.set_fitted_props(lua, id, props);
     }
 }
 

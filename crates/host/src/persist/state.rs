@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Weak};
 
 use lunge_luau::{Image, Kind, Lua, Ref};
+use lunge_world::IdMap;
 
 use crate::checks::Tally;
-use crate::runtime::behaviours::{Behaviour, Behaviours, Status};
+use crate::runtime::behaviours::{Behaviour, Behaviours, SharedProps, Status, Updaters};
 use crate::runtime::origins::Origins;
 use crate::runtime::{Runtime, State};
 use crate::schedule::inputs::InputValues;
@@ -22,7 +23,7 @@ use crate::{EntityId, Error, ErrorCode, Result};
 pub struct Schedule {
     pub tick: u64,
     pub game_spawns: u64,
-    pub behaviours: Vec<(EntityId, Behaviour<Root>)>,
+    pub behaviours: KeptBehaviours,
     pub awaiting_init: Vec<EntityId>,
     pub awaiting_destroy: Vec<EntityId>,
     pub timers: Vec<(TimerKey, Timer<Root>)>,
@@ -34,6 +35,13 @@ pub struct Schedule {
     pub inputs: InputValues,
     pub input_table: Root,
     pub files: Vec<Script<Root>>,
+}
+
+pub struct KeptBehaviours {
+    /// In creation order.
+    pub all: Vec<(EntityId, Behaviour<Root>)>,
+    /// Of at least those.
+    pub props: SharedProps,
 }
 
 /// What the run was made from.
@@ -66,6 +74,7 @@ impl Schedule {
         let State { tick, behaviours, timers, tasks, mail, topics, inputs, checks: _, origins: _ } = &runtime.state;
         let Behaviours {
             all,
+            props,
             game_spawns,
             awaiting_init,
             awaiting_destroy,
@@ -88,7 +97,7 @@ impl Schedule {
         let schedule = Self {
             tick: *tick,
             game_spawns: *game_spawns,
-            behaviours,
+            behaviours: KeptBehaviours { all: behaviours, props: props.clone() },
             awaiting_init: awaiting_init.clone(),
             awaiting_destroy: awaiting_destroy.clone(),
             timers: timers.all.iter().map(|(key, timer)| (*key, timer.convert(&mut root))).collect(),
@@ -157,7 +166,7 @@ impl ScriptState {
         let Schedule {
             tick,
             game_spawns,
-            behaviours,
+            behaviours: KeptBehaviours { all: behaviours, props },
             awaiting_init,
             awaiting_destroy,
             timers,
@@ -200,10 +209,12 @@ impl ScriptState {
         }
         state.tasks.clear(lua);
         state.tasks.last_order = *last_task;
-        for (key, task) in tasks.iter().filter(|_| self.ended_coroutines.is_none()) {
-            state.tasks.park(lua, *key, task.convert(&mut keep), is_paused(key.0));
+        if self.ended_coroutines.is_none() {
+            state.tasks.fill(tasks.iter().map(|(key, task)| (*key, task.convert(&mut keep))), is_paused);
         }
         let restored = Behaviours {
+            all: IdMap::with_capacity(behaviours.len()),
+            props: props.clone(),
             game_spawns: *game_spawns,
             awaiting_init: awaiting_init.clone(),
             awaiting_destroy: awaiting_destroy.clone(),
@@ -213,11 +224,13 @@ impl ScriptState {
             old.release(lua);
         }
         for (id, behaviour) in behaviours {
-            if runtime.world.description(*id).is_some() {
-                runtime.state.behaviours.all.insert(*id, behaviour.convert(&mut keep));
-                runtime.restore_updater(*id);
+            match world.description(*id) {
+                Some(_) => state.behaviours.all.insert(*id, behaviour.convert(&mut keep)),
+                None => _ = Arc::make_mut(&mut state.behaviours.props).remove(id),
             }
         }
+        let updaters = runtime.state.behaviours.all.iter().map(|(id, _)| runtime.updater_for(id));
+        runtime.state.behaviours.updaters = Updaters::new(updaters);
         lua.pop();
     }
 }

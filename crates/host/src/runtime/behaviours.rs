@@ -1,6 +1,7 @@
 //! Behaviours: an entity's script, props and state, from its creation to its end.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use lunge_luau::{Lua, Ref};
 use lunge_scene::Node;
@@ -23,12 +24,9 @@ pub enum Status {
 }
 
 /// The plain part of a behaviour.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Record {
     pub status: Status,
-    /// As the scene or the game gave them, and as the script sees them.
-    pub given: Node,
-    pub props: Node,
     pub random: Stream,
     /// Seeds the streams of what it spawns.
     pub seed: u64,
@@ -37,6 +35,17 @@ pub struct Record {
     pub watched: bool,
     pub hits_watched: bool,
 }
+
+#[derive(Clone, Default)]
+pub struct Props {
+    /// By the scene or the game.
+    pub given: Node,
+    /// As the script sees them.
+    pub fitted: Node,
+}
+
+/// They seldom change, so snapshots share them until they do.
+pub type SharedProps = Arc<BTreeMap<EntityId, Props>>;
 
 /// An entity with no script gets one too, when its props or state are first asked for.
 pub struct Behaviour<R = Ref> {
@@ -50,7 +59,7 @@ impl<R> Behaviour<R> {
     pub fn convert<'a, S>(&'a self, convert: &mut impl Convert<'a, R, S>) -> Behaviour<S> {
         let Self { script, record, props, state } = self;
         let [props, state] = [props, state].map(|table| table.as_ref().map(|table| convert(table, TABLE)));
-        Behaviour { script: *script, record: record.clone(), props, state }
+        Behaviour { script: *script, record: *record, props, state }
     }
 }
 
@@ -87,6 +96,11 @@ pub struct Updaters {
 }
 
 impl Updaters {
+    /// From those of all behaviours, in creation order.
+    pub fn new(all: impl Iterator<Item = Updater>) -> Self {
+        Self { list: all.filter(|updater| updater.script.is_some()).collect(), ..Self::default() }
+    }
+
     /// Puts an entity in the update loop or, with no script, leaves a gap in its place.
     pub fn set(&mut self, updater: Updater) {
         match self.list.binary_search_by_key(&updater.current.entity, |updater| updater.current.entity) {
@@ -114,6 +128,8 @@ impl Updaters {
 #[derive(Default)]
 pub struct Behaviours {
     pub all: IdMap<Behaviour>,
+    /// Of each of those.
+    pub props: SharedProps,
     pub updaters: Updaters,
     pub awaiting_init: Vec<EntityId>,
     pub awaiting_destroy: Vec<EntityId>,
@@ -125,6 +141,26 @@ pub struct Behaviours {
 }
 
 impl Behaviours {
+    pub fn insert(&mut self, id: EntityId, behaviour: Behaviour, props: Props) {
+        self.all.insert(id, behaviour);
+        Arc::make_mut(&mut self.props).insert(id, props);
+    }
+
+    pub fn remove(&mut self, id: EntityId) -> Option<Behaviour> {
+        self.all.remove(id).inspect(|_| _ = Arc::make_mut(&mut self.props).remove(&id))
+    }
+
+    /// Its script gets a new table of them.
+    pub fn set_props(&mut self, lua: Lua, id: EntityId, props: Props) {
+        lua.release_any(self.all[id].props.take());
+        Arc::make_mut(&mut self.props).insert(id, props);
+    }
+
+    /// The same, leaving what was given.
+    pub fn set_fitted_props(&mut self, lua: Lua, id: EntityId, fitted: Node) {
+        self.set_props(lua, id, Props { given: self.props[&id].given.clone(), fitted });
+    }
+
     pub fn script_of(&self, id: EntityId) -> Option<usize> {
         self.all.get(id)?.script
     }
@@ -165,15 +201,8 @@ impl Behaviours {
     pub fn get_or_make(&mut self, world: &Simulation, id: EntityId) -> Result<&mut Behaviour> {
         if !self.all.contains(id) {
             let props = world.description(id).ok_or_else(|| forgotten(id))?.props.clone();
-            self.all.insert(
-                id,
-                Behaviour {
-                    script: None,
-                    record: Record { given: props.clone(), props, ..Record::default() },
-                    props: None,
-                    state: None,
-                },
-            );
+            let behaviour = Behaviour { script: None, record: Record::default(), props: None, state: None };
+            self.insert(id, behaviour, Props { given: props.clone(), fitted: props });
         }
         Ok(&mut self.all[id])
     }
@@ -183,14 +212,10 @@ impl Behaviours {
         if let Some(props) = self.all.get(id).and_then(|behaviour| behaviour.props.as_ref()) {
             return Ok(lua.push_ref(props));
         }
-        let behaviour = self.get_or_make(world, id)?;
-        let none = Node::object([]);
-        crate::value::push_node(
-            lua,
-            if behaviour.record.props.is_null() { &none } else { &behaviour.record.props },
-            true,
-        );
-        Ok(lua.push_ref(behaviour.props.insert(lua.keep_last())))
+        self.get_or_make(world, id)?;
+        let (fitted, none) = (&self.props[&id].fitted, Node::object([]));
+        crate::value::push_node(lua, if fitted.is_null() { &none } else { fitted }, true);
+        Ok(lua.push_ref(self.all[id].props.insert(lua.keep_last())))
     }
 
     #[inline]

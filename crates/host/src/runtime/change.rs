@@ -5,6 +5,7 @@ use lunge_scene::{Edit, EntityDesc, Node, did_you_mean, write_tree};
 use lunge_world::Shifted;
 
 use super::Runtime;
+use super::behaviours::Props;
 use super::behaviours::Status;
 use crate::scripts::props::with_found;
 use crate::{EntityId, Error, ErrorCode, Result};
@@ -62,7 +63,7 @@ impl Runtime {
     }
 
     fn given_props(&self, id: EntityId) -> Option<&Node> {
-        self.state.behaviours.all.get(id).map(|behaviour| &behaviour.record.given)
+        self.state.behaviours.props.get(&id).map(|props| &props.given)
     }
 
     pub fn describe_own(&self, id: EntityId) -> Result<EntityDesc> {
@@ -75,10 +76,8 @@ impl Runtime {
             Some(edit.desc.props.clone()).filter(|given| self.given_props(id).is_some_and(|old| !old.is_same(given)));
         let props = given.as_ref().map(|given| self.refitted(id, given)).transpose()?;
         let shifted = self.world.change(id, edit)?;
-        if let Some((given, props)) = given.zip(props) {
-            let behaviour = &mut self.state.behaviours.all[id];
-            (behaviour.record.given, behaviour.record.props) = (given, props);
-            lua.release_any(behaviour.props.take());
+        if let Some((given, fitted)) = given.zip(props) {
+            self.state.behaviours.set_props(lua, id, Props { given, fitted });
         }
         self.follow(shifted);
         Ok(())
@@ -86,14 +85,14 @@ impl Runtime {
 
     /// The props that a script would see. Those that stay keep the entities that they found, which may since have gone.
     fn refitted(&self, id: EntityId, given: &Node) -> Result<Node> {
-        let behaviour = &self.state.behaviours.all[id];
-        let Some(script) = behaviour.script else { return Ok(given.clone()) };
+        let old = &self.state.behaviours.props[&id];
+        let Some(script) = self.state.behaviours.script_of(id) else { return Ok(given.clone()) };
         let entries = given.entries().unwrap_or_default().iter().map(|(name, value)| {
-            let earlier = behaviour.record.given.get(name).zip(behaviour.record.props.get(name));
+            let earlier = old.given.get(name).zip(old.fitted.get(name));
             (name.clone(), earlier.map_or_else(|| value.clone(), |(before, found)| with_found(value, before, found)))
         });
-        let is_default = |name: &str| given.get(name).is_none() && behaviour.record.given.get(name).is_none();
-        let defaults = behaviour.record.props.entries().unwrap_or_default().iter().filter(|(name, _)| is_default(name));
+        let is_default = |name: &str| given.get(name).is_none() && old.given.get(name).is_none();
+        let defaults = old.fitted.entries().unwrap_or_default().iter().filter(|(name, _)| is_default(name));
         let mut problems = Vec::new();
         let props = self.fitted_props(script, id, &Node::object(entries.chain(defaults.cloned())), &mut problems);
         problems.into_iter().next().map_or(Ok(props), |problem| Err(problem.into()))

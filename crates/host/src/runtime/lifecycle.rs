@@ -63,14 +63,14 @@ impl Runtime {
             hits: self.state.behaviours.is_watched(id, true) || has(Hook::Hit),
         };
         self.world.listen(id, hears);
-        self.restore_updater(id);
+        let updater = self.updater_for(id);
+        self.state.behaviours.updaters.set(updater);
     }
 
     /// The part of that which the world's snapshot does not hold.
-    pub fn restore_updater(&mut self, id: EntityId) {
+    pub fn updater_for(&self, id: EntityId) -> Updater {
         let script = self.active_script(id).filter(|&script| self.scripts.hook(script, Hook::Update).is_some());
-        let updater = Updater { current: self.current_for(id), script: script.map(|script| script as u32) };
-        self.state.behaviours.updaters.set(updater);
+        Updater { current: self.current_for(id), script: script.map(|script| script as u32) }
     }
 
     /// Says, once for each script, that an entity with no body has hooks for touches.
@@ -112,7 +112,7 @@ impl Runtime {
     pub(super) fn forget_dead(&mut self, lua: Lua) {
         for id in self.world.forget_dead() {
             self.state.checks.tally.plots.forget(id);
-            if let Some(behaviour) = self.state.behaviours.all.remove(id) {
+            if let Some(behaviour) = self.state.behaviours.remove(id) {
                 behaviour.release(lua);
             }
         }

@@ -140,7 +140,7 @@ impl Runtime {
     /// As its script sees them.
     pub fn props_of(&self, id: EntityId) -> Result<&Node> {
         let given = &self.description(id)?.props;
-        Ok(self.state.behaviours.all.get(id).map_or(given, |behaviour| &behaviour.record.props))
+        Ok(self.state.behaviours.props.get(&id).map_or(given, |props| &props.fitted))
     }
 
     pub fn random_stream(&mut self) -> &mut Stream {

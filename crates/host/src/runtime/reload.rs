@@ -61,26 +61,27 @@ impl Runtime {
         id: EntityId,
         problems: &mut Vec<crate::Problem>,
     ) -> Node {
-        let record = &self.state.behaviours.all[id].record;
-        let Some(DeclaredProps { specs, .. }) = code.props.as_deref() else { return record.given.clone() };
+        let props = &self.state.behaviours.props[&id];
+        let Some(DeclaredProps { specs, .. }) = code.props.as_deref() else { return props.given.clone() };
         let found = |spec: &PropSpec| {
             let old = before?.specs.iter().find(|old| old.name == spec.name && old.kind == spec.kind)?;
-            let is_same = old.value_in(&record.given) == spec.value_in(&record.given);
+            let is_same = old.value_in(&props.given) == spec.value_in(&props.given);
             let found =
-                record.props.get(&spec.name).filter(|_| is_same && old.holds_entities() && spec.holds_entities())?;
+                props.fitted.get(&spec.name).filter(|_| is_same && old.holds_entities() && spec.holds_entities())?;
             Some((spec.name.clone(), found.clone()))
         };
         let found: Vec<_> = specs.iter().filter_map(found).collect();
-        let rest = record.given.entries().unwrap_or_default().iter();
+        let rest = props.given.entries().unwrap_or_default().iter();
         let given = rest.filter(|(name, _)| !found.iter().any(|(found, _)| found == name)).chain(&found).cloned();
         crate::scripts::props::fit(specs, &Node::object(given), id, &self.world, problems)
     }
 
     /// Says whether a waiting `run` started again.
     fn take_new_code(&mut self, lua: Lua, rerun: &Rerun, id: EntityId, props: Node) -> bool {
-        let Some(behaviour) = self.state.behaviours.all.get_mut(id) else { return false };
-        lua.release_any(behaviour.props.take());
-        behaviour.record.props = props;
+        if !self.state.behaviours.all.contains(id) {
+            return false;
+        }
+        self.state.behaviours.set_fitted_props(lua, id, props);
         let was = self.revive(id);
         self.call_even_if_disabled(lua, id, Hook::Reload);
         self.renew_tasks(lua, rerun, id, was)

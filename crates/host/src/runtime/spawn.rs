@@ -7,7 +7,7 @@ use lunge_luau::Lua;
 use lunge_scene::{LoadedLevel, Node, Placed, Reference, Spawn};
 
 use super::Runtime;
-use super::behaviours::{Behaviour, Record};
+use super::behaviours::{Behaviour, Props, Record};
 use super::origins::Layout;
 use crate::errors::forgotten;
 use crate::random::{Stream, derive};
@@ -111,10 +111,10 @@ impl Runtime {
             let seed = derive(named, &ordinal.to_le_bytes());
             seeds.push(seed);
             if let Some(script) = desc.script.as_deref().and_then(|path| scripts[path]) {
-                let props = self.fitted_props(script, id, &desc.props, &mut problems);
-                let record =
-                    Record { given: desc.props.clone(), props, random: Stream::new(seed), seed, ..Record::default() };
-                behaviours.push((id, Behaviour { script: Some(script), record, props: None, state: None }));
+                let fitted = self.fitted_props(script, id, &desc.props, &mut problems);
+                let record = Record { random: Stream::new(seed), seed, ..Record::default() };
+                let behaviour = Behaviour { script: Some(script), record, props: None, state: None };
+                behaviours.push((id, behaviour, Props { given: desc.props.clone(), fitted }));
             }
         }
         if !problems.is_empty() {
@@ -123,8 +123,8 @@ impl Runtime {
         }
         let ids = staged.ids().to_vec();
         self.world.commit(staged);
-        for (id, behaviour) in behaviours {
-            self.state.behaviours.all.insert(id, behaviour);
+        for (id, behaviour, props) in behaviours {
+            self.state.behaviours.insert(id, behaviour, props);
             self.state.behaviours.awaiting_init.push(id);
         }
         Ok(ids)

@@ -144,6 +144,13 @@ impl Tasks {
         }
     }
 
+    /// Parks many at once, where there are none.
+    pub fn fill(&mut self, tasks: impl Iterator<Item = (TaskKey, Task)>, is_paused: impl Fn(EntityId) -> bool) {
+        let mut waiting: Vec<_> = tasks.collect();
+        self.paused = waiting.extract_if(.., |(key, _)| is_paused(key.0)).collect();
+        self.waiting = waiting.into_iter().collect();
+    }
+
     pub fn clear(&mut self, lua: Lua) {
         let Self { waiting, paused, .. } = std::mem::take(self);
         for task in waiting.into_values().chain(paused.into_values()) {

@@ -115,6 +115,25 @@ fn a_stopped_body_can_still_be_used() {
     works_or_is_named(hinged, &format!("{halt} ctx.joint:setMotor({{ speed = ctx.tick }})"));
 }
 
+#[test]
+fn a_stopped_body_hears_its_contacts_end() {
+    let script = "return { update = function(ctx)
+            if ctx.tick == 9 then for _ = 1, 9 do ctx.body:addTorque(vec(3e38, 3e38, 0)) end end
+            ctx.state.touching = #ctx.body:contacts()
+        end,
+        onContactEnter = function(ctx) ctx.state.begun = (ctx.state.begun or 0) + 1 end,
+        onContactExit = function(ctx) ctx.state.ended = (ctx.state.ended or 0) + 1 end }";
+    let scene = json!({ "entities": [
+        { "name": "subject", "script": "subject.lua", "position": [0, 0.5, 0], "rigidbody": {},
+          "collider": { "shape": "box", "size": [1, 1, 1] } },
+        { "position": [0, -0.5, 0], "collider": { "shape": "box", "size": [20, 1, 20] } } ] });
+    let mut host = load(builder(script, &[]), &scene);
+    run(&mut host, 20);
+    assert_says(only_error(&mut host), &["body.non-finite"]);
+    let counts = ["begun", "ended", "touching"].map(|name| number(&mut host, &format!("subject.state.{name}")));
+    assert_eq!(counts, [1.0, 1.0, 0.0]);
+}
+
 /// Rapier looks at every joint only while most bodies are awake.
 #[test]
 fn a_joint_on_a_stopped_body_among_moving_ones() {

@@ -27,9 +27,10 @@ pub(super) struct Roster {
     moving: Vec<ColliderHandle>,
 }
 
-/// Whether a body is dynamic, and slept through the last step.
+/// Whether a body is dynamic, and slept through the last step. One that was halted has yet to lose its contacts.
 fn has_slept(core: &Core, owner: EntityId) -> bool {
     core.is_dynamic(owner)
+        && !core.state.bodies[owner].halted
         && !core.is_awake(owner)
         && !core.engine.tracks.of(core.state.bodies[owner].handle).is_of(core.state.steps)
         && core.engine.fine_contacts_of(owner).is_empty()

@@ -57,6 +57,38 @@ function cases.fallsOntoAFallingPlankWithoutKickingIt(ctx)
 	expect.near(hero.position, Y * (0.1 + 0.91), 0.01)
 end
 
+-- The least and the most that a character's feet are above a box of this height, over some ticks in which it falls at `speed`.
+local function clearances(ctx, hero, box, height, speed, ticks)
+	local least, most = math.huge, -math.huge
+	for _ = 1, ticks do
+		hero.character:move(Y * -speed)
+		ctx:waitTicks(1)
+		local clearance = hero.position.y - 0.9 - (box.position.y + height / 2)
+		least, most = math.min(least, clearance), if hero.character.grounded then math.max(most, clearance) else most
+	end
+	return least, most
+end
+
+function cases.doesNotSinkIntoAFallingBodyAsThatLands(ctx)
+	for _, height in { 0.1, 1 } do
+		for _, speed in { 3, 8, 20 } do
+			for _, drop in { 0.03, 0.2, 0.45, 3 } do
+				rig.floor(ctx)
+				local hero = person(ctx, Y * 9)
+				local box = rig.box(ctx, Y * (drop + height / 2), vec(2, height, 2), 100)
+				box.body.velocity = Y * -speed
+				hero:teleport(Y * (drop + height + 0.03 + 0.9))
+				local least, most = clearances(ctx, hero, box, height, speed + 10, 70)
+				local case = `a box {height} m high at {speed} m/s, from {drop} m`
+				expect.isTrue(least > -0.02, `{case}: it sank {-least} m`)
+				rig.under(most, 0.03, `the gap over {case}`)
+				expect.near(box.position, Y * height / 2, 0.01, case)
+				rig.clear(ctx)
+			end
+		end
+	end
+end
+
 function cases.standsOnACrate(ctx)
 	rig.floor(ctx)
 	local crate = rig.box(ctx, Y * 0.5, vec(1, 1, 1), 10)

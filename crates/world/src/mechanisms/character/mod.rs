@@ -4,6 +4,7 @@
 //! be after the step. That keeps it fresh after a spawn or teleport, and lets platforms carry exactly.
 
 mod bumps;
+mod fall;
 mod ride;
 mod slide;
 mod step;

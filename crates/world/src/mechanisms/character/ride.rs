@@ -1,6 +1,7 @@
 //! How a character is moved by what it stands on, or is about to.
 
 use super::CharacterState;
+use super::fall::{is_falling, shortfall};
 use super::surroundings::{Bump, Surroundings, is_litter};
 use super::walk::Walker;
 use crate::core::Core;
@@ -25,8 +26,8 @@ impl Ride {
         let (ground, feet) = (state.ground, underfoot(core, id, state.footing));
         match ground.filter(|&ground| core.is_dynamic(ground) && !is_litter(core, ground, id)) {
             Some(body) => {
-                let bearer = Some((body, core.velocity_at(body, feet) * core.dt()));
-                Self { ground, carried: carried_by_dynamic(core, body, feet), bearer }
+                let travel = expected_travel(core, body, feet);
+                Self { ground, carried: travel + correction(core, body, feet), bearer: Some((body, travel)) }
             }
             None => {
                 let carried = ground.map_or(Vector::ZERO, |ground| carried_by_kinematic(core, ground, id));
@@ -38,11 +39,13 @@ impl Ride {
     /// For a character in the air: looks for a moving body that it will land on.
     pub fn find_landing(&mut self, core: &Core, walker: &Walker, pose: Pose, feet: Vector, walk: Vector) {
         let travel_of = |body: EntityId| core.velocity_at(body, feet) * core.dt();
-        // A falling body may be stopped in this step, and the character must not then be past its middle.
+        // A joint may stop a falling body in this step, and the character must not then be past its middle.
         let is_safe = |&(body, travel): &(EntityId, Vector)| {
-            -travel.y < 0.75 * core.engine.tracks.of(core.state.bodies[body].handle).extent.thickness
+            let body = &core.state.bodies[body];
+            body.joints == 0 || -travel.y < 0.75 * core.engine.tracks.of(body.handle).extent.thickness
         };
-        self.bearer = walker.landing(pose, walk, travel_of).map(|body| (body, travel_of(body))).filter(is_safe);
+        let landing = walker.landing(pose, walk, travel_of);
+        self.bearer = landing.map(|body| (body, expected_travel(core, body, feet))).filter(is_safe);
     }
 
     /// The dynamic body that it stood on as the step began.
@@ -106,14 +109,21 @@ fn carried_by_kinematic(core: &Core, ground: EntityId, id: EntityId) -> Vector {
     carry(if was_taken { before } else { at }) - at
 }
 
-/// As far as the body took a point in the last step, and further by the speed that it gained. Going by its velocity alone would add
-/// up every difference between the two, and a load on taut ropes has some velocity while it stays where it is.
-fn carried_by_dynamic(core: &Core, ground: EntityId, at: Vector) -> Vector {
+/// How far a dynamic body will take a point in this step.
+fn expected_travel(core: &Core, body: EntityId, at: Vector) -> Vector {
+    let travel = core.velocity_at(body, at) * core.dt();
+    travel - shortfall(core, body, travel)
+}
+
+/// How much further the body took a point in the last step than its velocity said. Going by that alone would add up every
+/// difference between the two, and a load on taut ropes has some velocity while it stays where it is.
+fn correction(core: &Core, ground: EntityId, at: Vector) -> Vector {
     let (handle, last_step) = (core.state.bodies[ground].handle, core.state.steps - 1);
-    let by_velocity = core.velocity_at(ground, at) * core.dt();
-    let Some(start) = core.engine.tracks.start_of(handle, last_step) else { return by_velocity };
+    let Some(start) = core.engine.tracks.start_of(handle, last_step) else { return Vector::ZERO };
     let (body, [velocity, spin]) = (&core.engine.bodies[handle], core.engine.tracks.of(handle).motion(last_step));
     let expected = (velocity + spin.cross(at - body.center_of_mass())) * core.dt();
-    let carried = body.position() * start.inverse_transform_point(at) - at;
-    by_velocity + crate::math::at_most(carried - expected, MOST_CORRECTION)
+    let surplus = body.position() * start.inverse_transform_point(at) - at - expected;
+    // A fall that was cut short was foreseen, or else the character is now pushed out of the body.
+    let has_landed = is_falling(expected) && is_falling(-surplus);
+    crate::math::at_most(if has_landed { surplus.with_y(0.0) } else { surplus }, MOST_CORRECTION)
 }

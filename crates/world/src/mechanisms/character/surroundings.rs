@@ -22,7 +22,7 @@ const WEDGED: f32 = 2e-3;
 const SLIGHT_TURN: f32 = 0.1;
 /// In metres: a body that is driven further in a step is taken to have been put there, as a platform that wraps round is.
 const FARTHEST_DRIVE: f32 = 1.0;
-const SWEEP: Tolerance = Tolerance { touch: 1e-5, graze: 1e-4 };
+pub(super) const SWEEP: Tolerance = Tolerance { touch: 1e-5, graze: 1e-4 };
 
 /// Where the character's shape met something.
 #[derive(Clone, Copy)]

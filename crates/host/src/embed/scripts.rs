@@ -71,8 +71,9 @@ impl Host {
             let old = &runtime.state.behaviours.props[&entity];
             let (given, changed) = (with(&old.given, &value), with(&old.fitted, &value));
             let mut problems = Vec::new();
-            let fitted =
-                script.map_or(changed.clone(), |script| runtime.fitted_props(script, entity, &changed, &mut problems));
+            let fitted = script.map_or(changed.clone(), |script| {
+                runtime.fitted_props(script, entity, &changed, &Default::default(), &mut problems)
+            });
             problems.into_iter().next().map_or(Ok(()), Err)?;
             runtime.state.behaviours.set_props(lua, entity, Props { given, fitted });
             Ok(())

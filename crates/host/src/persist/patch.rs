@@ -209,8 +209,8 @@ fn edit(runtime: &mut Runtime, lua: Lua, edits: &LayoutEdits, index: usize, ids:
 fn replace_script(runtime: &mut Runtime, lua: Lua, id: EntityId, desc: &lunge_scene::EntityDesc) -> Result<()> {
     let script = desc.script.as_deref().map(|path| runtime.load_script(lua, path)).transpose()?;
     let mut problems = Vec::new();
-    let fitted =
-        script.map_or(desc.props.clone(), |script| runtime.fitted_props(script, id, &desc.props, &mut problems));
+    let fitted = script
+        .map_or(desc.props.clone(), |script| runtime.fitted_props(script, id, &desc.props, &desc.place, &mut problems));
     problems.into_iter().next().map_or(Ok(()), Err)?;
     silence(runtime, lua, id);
     let seed = derive(runtime.world.meta().seed, runtime.world.entity_path(id).as_bytes());

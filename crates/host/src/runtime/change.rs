@@ -1,7 +1,7 @@
 //! Changing a living entity, and keeping its behaviour in step.
 
 use lunge_luau::Lua;
-use lunge_scene::{Edit, EntityDesc, Node, did_you_mean, write_tree};
+use lunge_scene::{Edit, EntityDesc, Node, Place, did_you_mean, write_tree};
 use lunge_world::Shifted;
 
 use super::Runtime;
@@ -94,7 +94,8 @@ impl Runtime {
         let is_default = |name: &str| given.get(name).is_none() && old.given.get(name).is_none();
         let defaults = old.fitted.entries().unwrap_or_default().iter().filter(|(name, _)| is_default(name));
         let mut problems = Vec::new();
-        let props = self.fitted_props(script, id, &Node::object(entries.chain(defaults.cloned())), &mut problems);
+        let all = Node::object(entries.chain(defaults.cloned()));
+        let props = self.fitted_props(script, id, &all, &Place::default(), &mut problems);
         problems.into_iter().next().map_or(Ok(props), |problem| Err(problem.into()))
     }
 

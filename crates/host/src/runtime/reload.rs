@@ -73,7 +73,8 @@ impl Runtime {
         let found: Vec<_> = specs.iter().filter_map(found).collect();
         let rest = props.given.entries().unwrap_or_default().iter();
         let given = rest.filter(|(name, _)| !found.iter().any(|(found, _)| found == name)).chain(&found).cloned();
-        crate::scripts::props::fit(specs, &Node::object(given), id, &self.world, problems)
+        let place = self.world.description(id).map(|desc| desc.place.clone()).unwrap_or_default();
+        crate::scripts::props::fit(specs, &Node::object(given), &place, id, &self.world, problems)
     }
 
     /// Says whether a waiting `run` started again.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use lunge_luau::Lua;
-use lunge_scene::{LoadedLevel, Node, Placed, Reference, Spawn};
+use lunge_scene::{LoadedLevel, Node, Place, Placed, Reference, Spawn};
 
 use super::Runtime;
 use super::behaviours::{Behaviour, Props, Record};
@@ -111,7 +111,7 @@ impl Runtime {
             let seed = derive(named, &ordinal.to_le_bytes());
             seeds.push(seed);
             if let Some(script) = desc.script.as_deref().and_then(|path| scripts[path]) {
-                let fitted = self.fitted_props(script, id, &desc.props, &mut problems);
+                let fitted = self.fitted_props(script, id, &desc.props, &desc.place, &mut problems);
                 let record = Record { random: Stream::new(seed), seed, ..Record::default() };
                 let behaviour = Behaviour { script: Some(script), record, props: None, state: None };
                 behaviours.push((id, behaviour, Props { given: desc.props.clone(), fitted }));
@@ -130,9 +130,16 @@ impl Runtime {
         Ok(ids)
     }
 
-    pub fn fitted_props(&self, script: usize, id: EntityId, given: &Node, problems: &mut Vec<Problem>) -> Node {
+    pub fn fitted_props(
+        &self,
+        script: usize,
+        id: EntityId,
+        given: &Node,
+        described_at: &Place,
+        problems: &mut Vec<Problem>,
+    ) -> Node {
         match self.scripts.declared_props(script) {
-            Some(specs) => crate::scripts::props::fit(specs, given, id, &self.world, problems),
+            Some(specs) => crate::scripts::props::fit(specs, given, described_at, id, &self.world, problems),
             None => given.clone(),
         }
     }

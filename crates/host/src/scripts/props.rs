@@ -86,15 +86,16 @@ fn spec(name: &Arc<str>, node: &Node) -> Result<PropSpec, String> {
     })
 }
 
-/// The props of `entity`, defaulted, converted and checked. Every problem is added to `problems`.
+/// The props of `entity`, defaulted, converted and checked. Every problem is added to `problems`, placed within `described_at`.
 pub fn fit(
     specs: &[PropSpec],
     given: &Node,
+    described_at: &Place,
     entity: EntityId,
     world: &Simulation,
     problems: &mut Vec<Problem>,
 ) -> Node {
-    let place = world.description(entity).map(|desc| desc.place.key("props", given)).unwrap_or_default();
+    let place = described_at.key("props", given);
     let mut note = |problem: &dyn Fn() -> Problem| {
         if problems.len() < 100 {
             problems.push(problem());

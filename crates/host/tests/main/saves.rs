@@ -254,3 +254,45 @@ fn a_mesh_that_many_colliders_share_is_stored_once() {
         assert_same(&mut host, &mut loaded, "after a load");
     }
 }
+
+#[test]
+fn a_refused_change_reads_the_same_after_a_load() {
+    let refused = [
+        "ctx.entity:set({ props = { speed = 'fast' } })",
+        "ctx.entity:set({ props = { sped = 2 } })",
+        "ctx.entity:set({ props = { target = 'nobody' } })",
+        "find('rock'):setParent(find('hero'))",
+        "find('cart/tyre'):setParent(nil)",
+        "find('cart'):set({ rigidbody = false })",
+        "find('gate'):set({ rigidbody = false, collider = false })",
+        "find('gate/hinge'):set({ joint = { b = 'gate' } })",
+    ];
+    let calls = refused.map(|call| format!("function() {call} end")).join(", ");
+    let script = format!(
+        "return {{ props = {{ speed = 1, target = prop.entity({{ optional = true }}) }}, update = function(ctx)
+            local function find(path) return ctx.world:find(path) end
+            for at, call in {{ {calls} }} do ctx.state[at] = {{ pcall(call) }} end
+        end }}"
+    );
+    let solid = json!({ "shape": "box", "size": [1, 1, 1] });
+    let mesh = json!({ "shape": "mesh", "vertices": [[0, 0, 0], [1, 0, 0], [0, 0, 1]], "triangles": [[0, 1, 2]] });
+    let scene = json!({ "entities": [
+        { "name": "subject", "script": "subject.lua", "props": { "speed": 2 } },
+        { "name": "hero", "position": [5, 0, 0], "character": {}, "collider": solid },
+        { "name": "rock", "position": [10, 0, 0], "collider": mesh },
+        { "name": "cart", "position": [15, 0, 0], "rigidbody": {}, "collider": solid, "children": [{ "name": "tyre", "wheel": { "radius": 0.3 } }] },
+        { "name": "gate", "position": [20, 0, 0], "rigidbody": {}, "collider": solid,
+          "children": [{ "name": "hinge", "joint": { "kind": "hinge", "a": "gate" } }] } ] });
+    let [mut unbroken, mut loaded] = [(); 2].map(|()| builder(&script, &[]).load_str(&scene.to_string()).unwrap());
+    loaded.restore(&read(&unbroken.snapshot().unwrap().to_bytes()).unwrap()).unwrap();
+    let [first, second] = [&mut unbroken, &mut loaded].map(|host| {
+        run(host, 1);
+        assert_clean(host);
+        host.value("subject.state").unwrap()
+    });
+    assert_eq!(first, second);
+    for (call, outcome) in refused.iter().zip(first.as_array().unwrap()) {
+        assert_eq!(outcome[0], false, "{call}");
+        assert!(!outcome[1].to_string().contains("entities["), "{call}: {outcome}");
+    }
+}

@@ -71,7 +71,7 @@ impl Stored<State> for SavedCore {
             unweighed,
             let_go,
         } = state;
-        let Entities { records, last_id, living, recently_destroyed, destroyed, lookup: _ } = entities;
+        let Entities { records, last_id, living, recently_destroyed, destroyed, lookup: _, first_staged: _ } = entities;
         Self {
             meta: meta.clone(),
             steps: *steps,
@@ -100,6 +100,7 @@ impl Stored<State> for SavedCore {
             counters: self.counters.restore(),
             layers: Layers(self.layers),
             entities: Entities {
+                first_staged: None,
                 records: Stored::<IdMap<_>>::restore(self.entities).into(),
                 last_id: self.last_id,
                 living: self.living,

@@ -53,6 +53,7 @@ impl Core {
         for Placed { parent, desc } in placed {
             staged.ids.push(entities.create(desc, parent.map(|index| staged.ids[index]).or(under)));
         }
+        entities.first_staged = staged.ids.first().copied();
         if let Some(&root) = staged.ids.first().filter(|_| under.is_some()) {
             problems.keep(self.check_depth(root));
         }
@@ -71,11 +72,13 @@ impl Core {
         for &id in &staged.ids {
             self.scratch.crowding.remove(id);
         }
+        self.state.entities.first_staged = None;
         self.state.entities.uncreate(&staged.ids);
         self.state.layers.0.truncate(staged.layers_before);
     }
 
     pub fn commit(&mut self, staged: StagedCore) {
+        self.state.entities.first_staged = None;
         for &(id, pose, mass_props) in &staged.bodies {
             let desc = description_or_static(self.state.entities[id].desc.rigidbody.as_deref());
             let is_disabled = !self.state.entities[id].is_active;

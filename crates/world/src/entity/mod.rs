@@ -7,7 +7,7 @@ mod saved;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use lunge_scene::{ColliderDesc, EntityDesc, Problem, Reference, Target, did_you_mean};
+use lunge_scene::{ColliderDesc, EntityDesc, Place, Problem, Reference, Target, did_you_mean};
 use rapier3d::prelude::{ColliderHandle, SharedShape};
 use smallvec::SmallVec;
 
@@ -42,6 +42,8 @@ pub(crate) struct Entities {
     pub records: CopyOnWrite<IdMap<EntityRecord>>,
     pub last_id: u32,
     pub living: usize,
+    /// Within a spawn or a load: the first of those that are not yet committed.
+    pub first_staged: Option<EntityId>,
     /// Dead entities that still answer, with the step count at their death.
     pub recently_destroyed: Vec<(EntityId, u64)>,
     /// Destroyed since the host last asked.
@@ -252,11 +254,13 @@ impl Entities {
         })
     }
 
-    /// A problem with one component of an entity.
+    /// A problem with one component of an entity. Only one that is being made is placed in its description: a save does not
+    /// keep places, and a script that catches an error must read the same text after a load.
     pub fn problem_with(&self, id: EntityId, key: &str, message: impl std::fmt::Display) -> Problem {
         let desc = &self[id].desc;
         let subject = if desc.name.is_empty() { String::new() } else { format!("`{}`: ", self.path_of(id)) };
-        desc.place.key(key, &Default::default()).problem(format!("{subject}{message}")).with_code(ErrorCode::Range)
+        let place = if self.first_staged.is_some_and(|first| first <= id) { &desc.place } else { &Place::default() };
+        place.key(key, &Default::default()).problem(format!("{subject}{message}")).with_code(ErrorCode::Range)
     }
 }
 

@@ -7,7 +7,7 @@ use lunge_scene::Node;
 
 use super::Runtime;
 use super::behaviours::Status;
-use super::rerun::Rerun;
+use super::rerun::{MOST_NAMED, Rerun};
 use crate::errors::counted;
 use crate::schedule::tasks::TaskName;
 use crate::scripts::props::{DeclaredProps, PropSpec};
@@ -131,9 +131,10 @@ impl Runtime {
             (restarted > 0).then(|| format!("{} started again", counted(restarted, "waiting `run` hook"))),
             (!old.is_empty()).then(|| format!("{} will finish on the old code", old.join(" and "))),
         ];
-        let orphans = tables.into_iter().map(|Declaration { file, name }| {
+        let more = (tables.len() > MOST_NAMED).then(|| format!("and {} more", tables.len() - MOST_NAMED));
+        let orphans = tables.into_iter().take(MOST_NAMED).map(|Declaration { file, name }| {
             format!("the run still holds the table that was `{name}` in {file}, which no longer takes edits")
         });
-        parts.into_iter().flatten().chain(orphans).collect::<Vec<_>>().join("; ")
+        parts.into_iter().flatten().chain(orphans).chain(more).collect::<Vec<_>>().join("; ")
     }
 }

@@ -14,7 +14,7 @@ use crate::scripts::{Code, Edition, Hook, Module};
 use crate::{ErrorCode, Result};
 
 /// In one message.
-const MOST_NAMED: usize = 12;
+pub(super) const MOST_NAMED: usize = 12;
 
 /// A behaviour's file that has been run again.
 pub struct Rerun {
@@ -165,9 +165,13 @@ impl Runtime {
     }
 
     fn note_decisions(&mut self, Grafted { conflicts, renamed }: Grafted) {
-        for [from, to] in renamed {
+        let unnamed = renamed.len().saturating_sub(MOST_NAMED);
+        for [from, to] in renamed.into_iter().take(MOST_NAMED) {
             let (from, Declaration { file, name }) = (from.name, to);
             self.outbox.note(format!("`{name}` in {file} starts as `{from}` did, so it is taken to be that, renamed"));
+        }
+        if unnamed > 0 {
+            self.outbox.note(format!("and so on for {unnamed} more"));
         }
         for same in Vec::from_iter(conflicts).chunk_by(|a, b| a.0 == b.0) {
             let shown: Vec<_> = same.iter().take(MOST_NAMED).map(|(_, name)| format!("`{name}`")).collect();
@@ -186,6 +190,9 @@ impl Runtime {
                 ),
                 Conflict::Dropped => {
                     format!("a list no longer has the item with the id {names}, so what the run changed in that is lost")
+                }
+                Conflict::Lost => {
+                    format!("the edited code no longer uses {names}, so what the run changed there is lost")
                 }
                 Conflict::Counted => format!(
                     "both the edit and the run have moved a module's counter {names}, so it takes both moves; \

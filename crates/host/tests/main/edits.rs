@@ -41,7 +41,7 @@ fn takes_the_edit(texts: Files, (from, to): (&str, &str), wanted: Json, note: &s
         }
         let notes = host.drain_notes().concat();
         assert_says(&notes, &[note]);
-        for warning in ["old code", "still holds"] {
+        for warning in ["old code", "still holds", "no longer uses"] {
             assert_eq!(notes.contains(warning), note.contains(warning), "{how}: {notes}");
         }
         // What was grafted must itself survive a save.
@@ -57,6 +57,7 @@ const CLASS: &str = "local Gun = { damage = 1 } Gun.__index = Gun
     function Gun:fire() self.dealt += self.damage end";
 const USES_GUN: &str = "function init(ctx) ctx.state.gun = setmetatable({ dealt = 0 }, Gun) end
     function update(ctx) ctx.state.gun:fire() ctx.state.seen = ctx.state.gun.dealt end";
+const KEEPS_WALK: &str = "function init(ctx) ctx.state.mode = Mode.WALK end function update(ctx) ctx.state.seen = ctx.state.mode == Mode.WALK end";
 const BUS: &str = "local listeners = {}
     return { on = function(f) table.insert(listeners, f) end, emit = function(ctx) for _, f in listeners do f(ctx, 1) end end }";
 const TOPICS: &str = "local lists = {}
@@ -183,6 +184,23 @@ cases!(takes_the_edit {
     a_renamed_constant_stays_itself: &[("main.lua", "local Mode = { WALK = {}, RUN = {} }
         function init(ctx) ctx.state.mode = Mode.WALK end function update(ctx) ctx.state.seen = ctx.state.mode == Mode.WALK end")],
         ("Mode", "Gait"), json!(true), "`Gait` in main.lua starts as `Mode` did";
+    a_renamed_member_stays_itself: &[("main.lua", &format!("local Mode = {{ IDLE = {{ speed = 0 }}, WALK = {{ speed = 1 }} }} {KEEPS_WALK}"))],
+        ("WALK", "STROLL"), json!(true), "`Mode.STROLL` in main.lua starts as `Mode.WALK` did";
+    a_member_that_was_renamed_and_changed_at_once_is_named: &[("main.lua", &format!("local Mode = {{ WALK = {{ name = 'WALK' }} }} {KEEPS_WALK}"))],
+        ("WALK", "STROLL"), json!(false), "still holds the table that was `Mode.WALK` in main.lua";
+    an_empty_member_that_was_renamed_is_named: &[("main.lua", &format!("local Mode = {{ IDLE = {{}}, WALK = {{}} }} {KEEPS_WALK}"))],
+        ("WALK", "STROLL"), json!(false), "still holds the table that was `Mode.WALK` in main.lua";
+    a_member_that_is_gone_and_not_held_is_not_named: &[("main.lua", &format!("local Mode = {{ IDLE = {{}}, WALK = {{}} }} {KEEPS_WALK}"))],
+        ("IDLE = {},", ""), json!(true), "";
+    a_renamed_list_keeps_what_the_run_added: &[("main.lua", "local M = { waves = { 'bats' } }
+        function init() table.insert(M.waves, 'rats') end function update(ctx) ctx.state.seen = M.waves end")],
+        ("waves", "foes"), json!(["bats", "rats"]), "`M.foes` in main.lua starts as `M.waves` did";
+    a_renamed_variable_starts_afresh_and_is_named: &[("main.lua", "local score = 0 function update(ctx) score += 1 ctx.state.seen = score end")],
+        ("score", "points"), json!(4), "no longer uses `score`";
+    a_renamed_list_that_was_empty_is_named: &[("main.lua", "local foes = {} function update(ctx) table.insert(foes, 1) ctx.state.seen = #foes end")],
+        ("foes", "enemies"), json!(4), "no longer uses `foes`";
+    a_variable_that_the_run_left_alone_goes_unnamed: &[("main.lua", "local lives = 3 function destroy() lives -= 1 end function update(ctx) ctx.state.seen = lives end")],
+        ("lives", "hearts"), json!(3), "";
     an_instance_follows_a_renamed_class: &[("main.lua", &format!("{CLASS} {USES_GUN}"))], ("Gun", "Rifle"), json!(8), "";
     a_table_that_was_renamed_and_changed_at_once_is_named: &[("main.lua", "local Mode = { Mode = 1 }
         function init(ctx) ctx.state.mode = Mode end function update(ctx) ctx.state.seen = ctx.state.mode == Mode end")],

@@ -14,12 +14,12 @@ use crate::liveness::{is_return, writers};
 use crate::objects::{CallFrame, Function, Header, Local, Prototype, items};
 use crate::{Lua, meter};
 
-/// A file, and the name of a local at its top level.
+/// A file, and the name of a local at its top level or of a field that is filled there.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Declaration {
     /// As errors call it.
     pub file: Arc<str>,
-    /// The local's.
+    /// Such as `Mode` or `Mode.WALK`.
     pub name: String,
 }
 
@@ -62,6 +62,12 @@ impl Watch {
         }
         found.retain(|(declaration, _)| counts[declaration] == 1);
         found
+    }
+
+    /// The file whose top level made an object.
+    pub(super) fn file_of(&self, lua: Lua, object: Value) -> Option<Arc<str>> {
+        let &(number, _) = self.births.get(&object.origin())?;
+        Some(lua.shared.chunks.borrow().code(number).name.clone())
     }
 
     /// Whether a local's value was made by the statement that declares it, and is not one that had a home already.

@@ -146,13 +146,22 @@ impl<'a> Merge<'a> {
         self.replacements.extend(new.cell().zip(live.cell()).filter(|_| old.cell().is_some()));
     }
 
+    /// Call, before anything is merged, with a variable that no edited function uses.
+    pub fn note_if_lost(&mut self, [old, live]: [Upvalue; 2]) {
+        let (first, present) = (old.get(), live.get());
+        let is_carried = self.pairing.new_by_old.contains_key(&first);
+        if !present.is_like(self.live(first)) || (!is_carried && self.has_run_changed(first)) {
+            self.note(Conflict::Lost, old.name);
+        }
+    }
+
     /// Gives an origin of its own to each live table whose declaration is gone, by which to tell later if it is still held.
-    pub fn mark_orphans(&self, declared: Vec<(Declaration, Value)>) -> FxHashMap<u32, Declaration> {
+    pub fn mark_orphans(&self) -> FxHashMap<u32, Declaration> {
         let mut orphans = FxHashMap::default();
-        for (declaration, old) in declared.into_iter().filter(|(_, old)| !self.pairing.new_by_old.contains_key(old)) {
-            if let Some(live) = self.live_by_old.get(&old).filter(|live| live.prototype().is_none()) {
+        for (declaration, old) in &self.pairing.gone {
+            if let Some(live) = self.live_by_old.get(old).filter(|live| live.prototype().is_none()) {
                 live.set_origin(!old.origin() | 1);
-                orphans.insert(live.origin(), declaration);
+                orphans.insert(live.origin(), declaration.clone());
             }
         }
         orphans

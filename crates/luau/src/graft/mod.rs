@@ -10,6 +10,7 @@ mod merge;
 mod object;
 mod origins;
 mod pairing;
+mod renames;
 mod tables;
 
 use std::collections::BTreeSet;
@@ -41,6 +42,8 @@ pub enum Conflict {
     Dropped,
     /// It is a counter, and took both moves.
     Counted,
+    /// It is a variable that the edited code no longer uses.
+    Lost,
 }
 
 /// What a graft had to decide.
@@ -141,7 +144,7 @@ impl Lua<'_> {
     }
 
     /// Each use that these functions make of a local of their file's top level, with the function and its place there.
-    fn file_variables(self, objects: &[Value]) -> Vec<(VariableName, Upvalue, Value, usize)> {
+    fn uses_of_file_variables(self, objects: &[Value]) -> Vec<(VariableName, Upvalue, Value, usize)> {
         let (chunks, mut uses) = (self.shared.chunks.borrow(), Vec::new());
         for &function in objects {
             let Some(prototype) = function.prototype().filter(|prototype| prototype.is_outermost != 0) else {
@@ -156,7 +159,12 @@ impl Lua<'_> {
                     .map(|(upvalue, at)| ((file.clone(), upvalue.name), upvalue, function, at)),
             );
         }
-        // A name that is declared twice, or in a loop, does not tell which is meant.
+        uses
+    }
+
+    /// The same, less the names that are declared twice or in a loop, and so do not tell which is meant.
+    fn file_variables(self, objects: &[Value]) -> Vec<(VariableName, Upvalue, Value, usize)> {
+        let mut uses = self.uses_of_file_variables(objects);
         let (mut meanings, mut ambiguous) = (FxHashMap::default(), FxHashSet::default());
         for (name, upvalue, ..) in &uses {
             let meaning = upvalue.cell().unwrap_or(upvalue.get());
@@ -203,6 +211,10 @@ impl Lua<'_> {
             let (_, _, known) = old_variables.entry(name).or_insert((function, upvalue, live));
             *known = known.or(live);
         }
+        let mut unused: FxHashMap<_, _> = old_variables.clone();
+        for (name, ..) in self.uses_of_file_variables(&new) {
+            unused.remove(&name);
+        }
         let variables = self
             .file_variables(&new)
             .into_iter()
@@ -211,8 +223,12 @@ impl Lua<'_> {
         let held = variables.iter().map(|((_, old, _), _, new)| [old.get(), new.get()]).collect();
 
         let declared = [&old, &new].map(|objects| watch.declared_among(objects));
-        let pairing = Pairing::new([&declared[0], &declared[1]], roots, held, [&old_referrers, &new_referrers]);
+        let (referrers, file_of) = ([&old_referrers, &new_referrers], |object| watch.file_of(self, object));
+        let pairing = Pairing::new([&declared[0], &declared[1]], roots, held, referrers, file_of);
         let mut merge = Merge::new(self, pairing, live_by_old, is_counter);
+        for variable in unused.into_values().filter_map(|(_, old, live)| Some([old, live?])) {
+            merge.note_if_lost(variable);
+        }
         merge.merge_definitions();
         for ((old_user, old, live), new_user, new) in variables {
             if let Some(live) = live {
@@ -221,8 +237,7 @@ impl Lua<'_> {
         }
         merge.merge_successors();
         merge.finish(&objects);
-        let [declared_before, _] = declared;
-        *self.shared.orphans.borrow_mut() = merge.mark_orphans(declared_before);
+        *self.shared.orphans.borrow_mut() = merge.mark_orphans();
         Grafted { conflicts: merge.conflicts, renamed: merge.pairing.renamed }
     }
 

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use mlua::ffi;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::alignment::{align, fingerprint};
+use super::alignment::align;
 use super::declarations::Declaration;
 use super::object::Value;
+use super::renames::{Named, find_renamed};
 
 /// Each object of one run, with how many times it is referred to.
 pub(super) type Referrers = FxHashMap<Value, usize>;
@@ -21,52 +22,76 @@ pub(super) struct Pairing {
     pub new_by_old: FxHashMap<Value, Value>,
     /// The old tables that only one thing refers to.
     own_tables: FxHashSet<Value>,
-    /// The file of each declaration of both runs.
-    declared: FxHashMap<Value, Arc<str>>,
+    /// Of both runs.
+    declared: FxHashMap<Value, Declaration>,
     /// The tables that are paired for their contents alone.
     pub renamed: Vec<[Declaration; 2]>,
+    /// The old run's locals and fields that nothing in the new one stands for.
+    pub gone: Vec<Named>,
 }
 
 impl Pairing {
     /// Pairs what is declared under the same name, then the `roots`, and follows equal names from those and from what
-    /// variables have `held`. Last it looks for declarations that were only renamed.
+    /// variables have `held`. Last it looks for locals, and then fields, that were only renamed.
     pub fn new(
-        declared @ [old, new]: [&[(Declaration, Value)]; 2],
+        declared @ [old, new]: [&[Named]; 2],
         roots: Vec<[Value; 2]>,
         held: Vec<[Value; 2]>,
         referrers: [&Referrers; 2],
+        file_of: impl Fn(Value) -> Option<Arc<str>>,
     ) -> Self {
         let is_own = |&(value, &count): &(&Value, &usize)| count == 1 && value.kind() == ffi::LUA_TTABLE;
         let mut pairing = Self {
             own_tables: referrers[0].iter().filter(is_own).map(|(&value, _)| value).collect(),
-            declared: old.iter().chain(new).map(|(name, value)| (*value, name.file.clone())).collect(),
+            declared: old.iter().chain(new).map(|(name, value)| (*value, name.clone())).collect(),
             ..Self::default()
         };
         let by_name: FxHashMap<_, _> = old.iter().map(|(name, value)| (name, *value)).collect();
         let named = new.iter().filter_map(|(name, new)| Some([*by_name.get(name)?, *new]));
         pairing.follow(named.chain(roots).collect(), held, referrers);
-        let renamed = pairing.find_renamed(declared);
-        pairing.follow(renamed, Vec::new(), referrers);
+        pairing.follow_renames(declared, referrers);
+        let [old, new] = [0, 1].map(|side| [declared[side], &pairing.unpaired_fields(side, &file_of)].concat());
+        pairing.follow_renames([&old, &new], referrers);
+        pairing.gone = old.into_iter().filter(|(_, value)| !pairing.new_by_old.contains_key(value)).collect();
         pairing
     }
 
-    /// The declarations that are left over on both sides, where one of each has the same contents and those are not nothing.
-    fn find_renamed(&mut self, sides: [&[(Declaration, Value)]; 2]) -> Vec<[Value; 2]> {
-        let is_telling = |value: Value| value.prototype().is_some() || value.entries() != Default::default();
-        let [old, new] = [(sides[0], &self.new_by_old), (sides[1], &self.old_by_new)].map(|(side, paired)| {
-            let left = side.iter().filter(|(_, value)| !paired.contains_key(value) && is_telling(*value));
-            left.map(|(name, value)| ((&name.file, fingerprint(*value, 2)), name, *value)).collect::<Vec<_>>()
-        });
+    fn paired_on(&self, side: usize) -> &FxHashMap<Value, Value> {
+        [&self.new_by_old, &self.old_by_new][side]
+    }
+
+    fn follow_renames(&mut self, sides: [&[Named]; 2], referrers: [&Referrers; 2]) {
+        let left = [0, 1]
+            .map(|side| sides[side].iter().filter(|(_, value)| !self.paired_on(side).contains_key(value)).collect());
         let mut pairs = Vec::new();
-        for (print, from, before) in &old {
-            let [twins, matches] =
-                [&old, &new].map(|side| side.iter().filter(|(other, ..)| other == print).collect::<Vec<_>>());
-            if let ([_], [(_, to, after)]) = (&twins[..], &matches[..]) {
-                pairs.push([*before, *after]);
-                self.renamed.extend(before.prototype().is_none().then(|| [(*from).clone(), (*to).clone()]));
+        for [(from, old), (to, new)] in find_renamed(left) {
+            pairs.push([*old, *new]);
+            self.renamed.extend(old.prototype().is_none().then(|| [from.clone(), to.clone()]));
+        }
+        self.follow(pairs, Vec::new(), referrers);
+    }
+
+    /// The tables of one run that have no local and no pair, by the names under which paired tables hold them.
+    fn unpaired_fields(&self, side: usize, file_of: impl Fn(Value) -> Option<Arc<str>>) -> Vec<Named> {
+        let (mut fields, mut seen) = (Vec::new(), FxHashSet::default());
+        for pair @ [old, new] in &self.pairs {
+            for (key, value) in pair[side].entries().1 {
+                let is_unpaired = value.kind() == ffi::LUA_TTABLE
+                    && !self.paired_on(side).contains_key(&value)
+                    && !self.declared.contains_key(&value);
+                // An unedited module's list of listeners is made by whichever file first needs it.
+                let is_borrowed = || old.origin() == new.origin() && value.is_collection();
+                if is_unpaired
+                    && !is_borrowed()
+                    && let Some((key, file)) = key.as_text().zip(file_of(value))
+                    && seen.insert(value)
+                {
+                    let holder = self.declared.get(&pair[side]).map(|holder| format!("{}.", holder.name));
+                    fields.push((Declaration { file, name: holder.unwrap_or_default() + &key }, value));
+                }
             }
         }
-        pairs
+        fields
     }
 
     /// Takes two definitions to be one, unless either is spoken for.
@@ -105,7 +130,7 @@ impl Pairing {
                     None => old_side[&old] == 1 || new_side[&new] == 1,
                 };
                 // Two that a file declares under other names are two things, even if one has taken the other's place.
-                if self.declared.get(&old).zip(self.declared.get(&new)).is_none_or(|(old, new)| old != new) {
+                if self.declared.get(&old).zip(self.declared.get(&new)).is_none_or(|(old, new)| old.file != new.file) {
                     if is_sure { &mut sure } else { &mut unsure }.push_back(pair);
                 }
             }

@@ -55,7 +55,13 @@ impl Merge<'_> {
                 let own: FxHashSet<_> = was.references().into_iter().map(|held| self.live(held)).collect();
                 present.references().iter().any(|held| *held != Value::NIL && !own.contains(held))
             };
-            if was.is_collection() && self.pairing.is_own_table(was) && present.is_collection() && holds_more() {
+            let is_gone = !self.pairing.new_by_old.contains_key(&was);
+            if is_gone
+                && was.is_collection()
+                && self.pairing.is_own_table(was)
+                && present.is_collection()
+                && holds_more()
+            {
                 self.merge_entries(was, Value::NIL, present);
             } else if let Some(nil) = self.outcome(key, [was, Value::NIL, present], is_unedited) {
                 self.write(live, key, nil);
@@ -133,7 +139,7 @@ impl Merge<'_> {
     }
 
     /// Whether the run has changed a first table, or one that is that one's alone.
-    fn has_run_changed(&self, old: Value) -> bool {
+    pub fn has_run_changed(&self, old: Value) -> bool {
         let mut waiting = vec![old];
         while let Some(old) = waiting.pop() {
             let [before, now] = [old, self.live(old)].map(Value::all_entries);

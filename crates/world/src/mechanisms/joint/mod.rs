@@ -9,9 +9,9 @@ mod given;
 mod handle;
 mod impact;
 mod jump;
+mod pinch;
 mod reaction;
 mod saved;
-mod seat;
 mod servo;
 mod slender;
 mod state;
@@ -145,7 +145,7 @@ impl Joints {
     /// An awake body of each joint that rapier's step left out of shape, and of each assembly with a part that it crushed.
     pub fn strained_bodies(&self, core: &Core) -> Vec<RigidBodyHandle> {
         let assemblies = core.awake_assemblies();
-        let crushed = assemblies.iter().filter_map(|&key| seat::crushed_part(core, &core.engine.assemblies[key]));
+        let crushed = assemblies.iter().filter_map(|&key| pinch::crushed_part(core, &core.engine.assemblies[key]));
         let awake = self.joints_in(core, &assemblies);
         let strained = self.listed(&awake).filter_map(|(id, joint)| {
             let body = joint.bodies().find(|&body| core.is_awake(body))?;

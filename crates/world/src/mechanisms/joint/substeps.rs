@@ -141,7 +141,7 @@ impl Joints {
         }
         let [least, pushed, borne] = self.substeps_for_strain(core, assembly);
         let can_rise = least < (base + assembly.most_extra) as f32;
-        let least = if can_rise { least.max(self.substeps_for_seats(core, assembly)) } else { least };
+        let least = if can_rise { least.max(self.substeps_for_pinches(core, assembly)) } else { least };
         // In fours, so that like assemblies are solved together.
         let extra_for = |wanted: f32| {
             (wanted.max(least).round() as usize).saturating_sub(base).min(assembly.most_extra).next_multiple_of(4)

@@ -1,4 +1,4 @@
-//! Seats: light parts that are pressed between a joint and a contact, such as a hook on a ledge, a wheel under a lorry, or a shelf
+//! Light parts that are pinched between a joint and a contact, such as a hook on a ledge, a wheel under a lorry, or a shelf
 //! under a crate. The contact answers only for the part's own mass, so with few substeps the load bounces higher and higher.
 
 use lunge_scene::JointKind;
@@ -11,22 +11,22 @@ use crate::engine::Assembly;
 use crate::mechanisms::WEIGHT;
 
 /// Substeps at 60 Hz.
-const FOR_A_SEAT: f32 = 24.0;
+const FOR_A_PINCH: f32 = 24.0;
 /// In the part's own weights: the load that needs them, which is less on a rope that goes slack at each bounce; and the load
 /// that needs twice as many.
-const SEATED: f32 = 3.0;
-const SEATED_BY_A_ROPE: f32 = 1.5;
+const PINCHED: f32 = 3.0;
+const PINCHED_BY_A_ROPE: f32 = 1.5;
 const CRUSHED: f32 = 16.0;
 
 impl Joints {
     /// For the loads of the last step.
-    pub(super) fn substeps_for_seats(&self, core: &Core, assembly: &Assembly) -> f32 {
+    pub(super) fn substeps_for_pinches(&self, core: &Core, assembly: &Assembly) -> f32 {
         let mut most = 0.0_f32;
         for (_, joint) in self.listed(&assembly.joints) {
-            let least_load = if joint.kind == JointKind::Rope { SEATED_BY_A_ROPE } else { SEATED };
+            let least_load = if joint.kind == JointKind::Rope { PINCHED_BY_A_ROPE } else { PINCHED };
             for body in joint.bodies().map(|id| &core.state.bodies[id]).filter(|body| body.kind == BodyKind::Dynamic) {
                 let load = joint.steady_force / (body.mass_props.mass * WEIGHT);
-                let wanted = if load > CRUSHED { 2.0 * FOR_A_SEAT } else { FOR_A_SEAT };
+                let wanted = if load > CRUSHED { 2.0 * FOR_A_PINCH } else { FOR_A_PINCH };
                 if load > least_load && wanted > most && core.engine.touches_anything(body.handle) {
                     most = wanted;
                 }
@@ -39,7 +39,7 @@ impl Joints {
 /// A part that rapier's step crushed, with too few substeps for that. With more, the next would snap it back and throw its load.
 pub(super) fn crushed_part(core: &Core, assembly: &Assembly) -> Option<RigidBodyHandle> {
     let [now, most] = [assembly.extra, assembly.most_extra].map(|extra| (core.state.meta.substeps + extra) as f32);
-    let wanted = (2.0 * FOR_A_SEAT * core.dt() * 60.0).round();
+    let wanted = (2.0 * FOR_A_PINCH * core.dt() * 60.0).round();
     // A taut bridge needs some give, without which the finer steps find no answer.
     if assembly.fixed.is_some() || assembly.has_loop() || now >= wanted || most < wanted {
         return None;

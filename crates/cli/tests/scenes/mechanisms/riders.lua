@@ -89,6 +89,15 @@ function cases.doesNotSinkIntoAFallingBodyAsThatLands(ctx)
 	end
 end
 
+function cases.fallsOnWithABodyThatSweepsSomethingAside(ctx)
+	local box = rig.box(ctx, Y * 20, vec(2, 0.5, 2), 100)
+	local speck = rig.box(ctx, Y * 15, vec(0.1, 0.1, 0.1), 0.01)
+	speck.body:set({ gravityScale = 0 })
+	local hero, walk = person(ctx, Y * 20.25)
+	expect.equals(walk(ZERO, 1.5), 0)
+	expect.near(hero.position.y - box.position.y, 0.25 + 0.91, 0.02)
+end
+
 function cases.standsOnACrate(ctx)
 	rig.floor(ctx)
 	local crate = rig.box(ctx, Y * 0.5, vec(1, 1, 1), 10)

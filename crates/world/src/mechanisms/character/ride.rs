@@ -1,7 +1,7 @@
 //! How a character is moved by what it stands on, or is about to.
 
 use super::CharacterState;
-use super::fall::{is_falling, shortfall};
+use super::fall::{expected_travel, is_falling};
 use super::surroundings::{Bump, Surroundings, is_litter};
 use super::walk::Walker;
 use crate::core::Core;
@@ -107,12 +107,6 @@ fn carried_by_kinematic(core: &Core, ground: EntityId, id: EntityId) -> Vector {
     let was_taken =
         core.state.entities.lineage(id).skip(1).any(is_driven) || (at != before && at.distance(carry(before)) < 1e-3);
     carry(if was_taken { before } else { at }) - at
-}
-
-/// How far a dynamic body will take a point in this step.
-fn expected_travel(core: &Core, body: EntityId, at: Vector) -> Vector {
-    let travel = core.velocity_at(body, at) * core.dt();
-    travel - shortfall(core, body, travel)
 }
 
 /// How much further the body took a point in the last step than its velocity said. Going by that alone would add up every

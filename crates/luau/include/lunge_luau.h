@@ -1,5 +1,5 @@
 // Included before each of Luau's source files. It makes the order of `pairs` depend on nothing but what a script did,
-// shortens the way to a handle's members, and lets Rust call the few private functions that rebuild a heap.
+// charges for large allocations, shortens the way to a handle's members, and lets Rust call the few private functions that rebuild a heap.
 // `src/objects.rs` mirrors the result.
 #pragma once
 
@@ -65,6 +65,30 @@ inline void lunge_start_identity(lua_State*, void*, long) {}
         o->memcat = L->activememcat; \
         lunge_start_identity(L, o, 0); \
     }
+
+// In `src/meter.rs`.
+extern "C" void lunge_charge_bytes(lua_State* L, size_t size);
+
+inline void lunge_charge_if(bool is_scripts_doing, lua_State* L, size_t old_size, size_t size)
+{
+    if (is_scripts_doing && size > 1024 && size > old_size)
+        lunge_charge_bytes(L, size - old_size);
+}
+
+// Tables, buffers and strings under construction are charged for. Stacks, the table of strings and a string that may be in
+// that already are not: whether they need memory depends on the collector, and on restores.
+#include "../src/lmem.h"
+#undef luaM_newarray
+#define luaM_newarray(L, n, t, memcat) \
+    (lunge_charge_if(lunge_starts_with(#memcat, "t->"), L, 0, (n) * sizeof(t)), \
+     cast_to(t*, luaM_new_(L, luaM_arraysize_(L, n, sizeof(t)), memcat)))
+#undef luaM_reallocarray
+#define luaM_reallocarray(L, v, oldn, n, t, memcat) \
+    (lunge_charge_if(lunge_starts_with(#memcat, "t->"), L, (oldn) * sizeof(t), (n) * sizeof(t)), \
+     (v) = cast_to(t*, luaM_realloc_(L, v, (oldn) * sizeof(t), luaM_arraysize_(L, n, sizeof(t)), memcat)))
+#undef luaM_newgco
+#define luaM_newgco(L, t, size, memcat, tt) \
+    (lunge_charge_if(!lunge_starts_with(#size, "sizestring(l)"), L, 0, size), cast_to(t*, luaM_newgco_(L, size, memcat, tt, 0)))
 
 // Both are in `src/keys.rs`.
 extern "C" LuaNode* lunge_main_position(const LuaTable* table, GCObject* key);

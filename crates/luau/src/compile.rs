@@ -55,6 +55,10 @@ pub fn compile(text: &str) -> Result<Code, SyntaxError> {
         c"table.unpack".as_ptr(),
         c"unpack".as_ptr(),
         c"tonumber".as_ptr(),
+        // Their fast calls give way to ordinary ones, which cost more, whenever the collector has work to do.
+        c"string.sub".as_ptr(),
+        c"string.char".as_ptr(),
+        c"tostring".as_ptr(),
         // Native code would fuse these, which rounds otherwise.
         c"math.lerp".as_ptr(),
         c"vector.lerp".as_ptr(),

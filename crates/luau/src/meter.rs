@@ -12,9 +12,6 @@ use crate::{Exception, Lua, Shared};
 /// The budget is handed out in slices, so that the interrupt's fast path is one decrement.
 const SLICE: i64 = 1024;
 const BYTES_PER_UNIT: usize = 256;
-/// The pages that Luau carves small objects from. When one is needed depends on the heap's history,
-/// which a restore changes, so they are not charged to the budget.
-const PAGES: [usize; 2] = [16 * 1024 - 24, 32 * 1024 - 24];
 /// The collector's work for each byte allocated, in percent: as usual, and when it has fallen behind.
 const STEADY: c_int = 400;
 const HURRIED: c_int = 2_000_000;
@@ -145,6 +142,14 @@ impl Meter {
         self.fuel.set(self.fuel.get().saturating_sub(units.min(1 << 61) as i64));
     }
 
+    /// For work whose size depends on more than what scripts did.
+    #[inline]
+    pub fn free_of_charge<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (fuel, outcome) = (self.fuel.get(), work());
+        self.fuel.set(fuel);
+        outcome
+    }
+
     /// Whether a block may grow by `growth` to `size`.
     fn admit(&self, size: usize, growth: usize) -> bool {
         let (wanted, limit) = (self.used.get().saturating_add(growth), self.allowances.memory);
@@ -153,9 +158,6 @@ impl Meter {
         if self.in_script.get() && (size > limit || wanted > limit.saturating_add(limit / 4)) {
             self.abort(Abort::Memory);
             return false;
-        }
-        if !PAGES.contains(&size) {
-            self.charge((growth / BYTES_PER_UNIT) as u64);
         }
         if self.loading.get() {
             return true;
@@ -208,6 +210,13 @@ pub(crate) unsafe extern "C" fn allocate(
         alloc::handle_alloc_error(wanted);
     }
     moved.cast()
+}
+
+/// `lunge_luau.h` calls this before a large allocation that every run of the same script makes.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lunge_charge_bytes(state: *mut ffi::lua_State, size: usize) {
+    // SAFETY: it is one of our threads.
+    unsafe { Lua::in_callback(state) }.charge((size / BYTES_PER_UNIT) as u64);
 }
 
 /// Luau calls this at every call, return and loop turn (`gc` < 0), and around each step of the collector.

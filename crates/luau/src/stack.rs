@@ -370,7 +370,7 @@ impl Lua<'_> {
     pub fn keep(self, index: i32) -> Ref {
         assert!((1..=self.top()).contains(&index), "no such stack slot");
         // SAFETY: the slot is within the frame.
-        Ref(unsafe { ffi::lua_ref(self.state, index) })
+        Ref(self.shared.meter.free_of_charge(|| unsafe { ffi::lua_ref(self.state, index) }))
     }
 
     /// Keeps the last value, and pops it.

@@ -2,7 +2,7 @@
 //! healthy entity that keeps ticking.
 
 use lunge_host::ErrorCode::{self, Script, ScriptBudget, ScriptMemory, Type, WorldLimit};
-use lunge_host::{Host, json};
+use lunge_host::{Host, Snapshot, json};
 
 use crate::support::*;
 
@@ -264,3 +264,38 @@ fn any_allocation_can_be_the_one_that_is_refused() {
         assert!(errors.len() == 3 && errors.iter().all(|error| error.code == ScriptMemory), "seed {seed}: {errors:?}");
     }
 }
+
+/// How far a runaway counts, after some work in the same hook.
+fn counts_alike_after_a_restore(work: &str) {
+    let script = format!(
+        "local function depth(n) return if n == 0 then 0 else 1 + depth(n - 1) end
+        local long = string.rep('long text ', 500)
+        return {{ update = function(ctx)
+            {work}
+            ctx.state.count = 0
+            while ctx.tick == 8 do ctx.state.count += 1 end
+        end }}"
+    );
+    let mut unbroken = pair(&script, SMALL);
+    run(&mut unbroken, 7);
+    let save = Snapshot::from_bytes(&unbroken.snapshot().unwrap().to_bytes(), unbroken.limits()).unwrap();
+    let mut loaded = pair(&script, SMALL);
+    loaded.restore(&save).unwrap();
+    let [first, second] = [&mut unbroken, &mut loaded].map(|host| {
+        run(host, 1);
+        assert_eq!(only_error(host).code, ScriptBudget);
+        number(host, "subject.state.count")
+    });
+    assert!(first > 1000.0, "the work alone spent the budget");
+    assert_eq!(first, second);
+}
+
+cases!(counts_alike_after_a_restore {
+    budget_after_recursion: "depth(190)";
+    budget_after_a_wide_call: "select('#', table.unpack(table.create(5000, 1)))";
+    budget_after_a_deep_coroutine: "ctx.state.go = ctx.state.go or coroutine.wrap(function() while true do coroutine.yield(depth(190)) end end) ctx.state.go()";
+    budget_after_many_strings: "for at = 1, 3000 do local _ = 'enemy' .. at end";
+    budget_after_long_strings: "for at = 1, 20 do local _ = long:sub(at) end";
+    budget_after_fast_calls_amid_garbage: "for at = 1, 9000 do local _ = { tostring(at), string.sub(long, at % 99, 99), string.char(at % 99) } end";
+    budget_after_many_timers: "for _ = 1, 100 do ctx:after(9, depth, {}) end";
+});

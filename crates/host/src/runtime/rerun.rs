@@ -10,7 +10,7 @@ use lunge_luau::{Conflict, Declaration, Grafted, Lua, Ref};
 
 use super::Runtime;
 use crate::scripts::props::DeclaredProps;
-use crate::scripts::{Code, Edition, Hook, Module};
+use crate::scripts::{Code, Edition, Hook, Module, Script};
 use crate::{ErrorCode, Result};
 
 /// In one message.
@@ -192,7 +192,7 @@ impl Runtime {
                     format!("a list no longer has the item with the id {names}, so what the run changed in that is lost")
                 }
                 Conflict::Lost => {
-                    format!("the edited code no longer uses {names}, so what the run changed there is lost")
+                    format!("the edited code no longer has or changes {names}, so what the run changed there is lost")
                 }
                 Conflict::Counted => format!(
                     "both the edit and the run have moved a module's counter {names}, so it takes both moves; \
@@ -246,7 +246,8 @@ impl Runtime {
             is_whole &= self.load_modules(lua, &mut old, in_new.into_iter()).is_ok()
                 && self.load_modules(lua, &mut new, in_old.into_iter()).is_ok();
             let is_counter = |name: &str| new.replays.values().any(|edition| counts_with(&edition.source, name));
-            let grafted = lua.graft(live, &paired_roots([&old, &new], &old_roots, &codes), &is_counter);
+            let grafted =
+                lua.graft(live, &paired_roots(&self.scripts.files, [&old, &new], &old_roots, &codes), &is_counter);
             self.note_decisions(grafted);
         } else {
             lua.abandon_graft(live);
@@ -303,17 +304,20 @@ fn counts_with(source: &str, name: &str) -> bool {
     })
 }
 
-/// Each file's globals and result, in the old run and in the new.
+/// Each file's globals and result, in the old run and in the new, after its name.
 fn paired_roots<'a>(
+    files: &'a [Script],
     [old, new]: [&'a Pass; 2],
     old_roots: &'a BTreeMap<usize, Roots>,
     codes: &'a BTreeMap<usize, Code>,
-) -> Vec<[&'a Ref; 2]> {
-    let modules = old.modules.iter().filter_map(|(number, old)| Some((old, new.modules.get(number)?)));
-    let modules = modules.flat_map(|(old, new)| [[&old.value, &new.value], [&old.globals, &new.globals]]);
-    let behaviours = old_roots.iter().filter_map(|(script, [globals, returned])| {
-        let code = codes.get(script)?;
-        Some([[globals, code.globals.as_ref()?], [returned, code.table.as_ref()?]])
+) -> Vec<(&'a str, [&'a Ref; 2])> {
+    let modules = old.modules.iter().filter_map(|(&number, old)| {
+        let new = new.modules.get(&number)?;
+        Some((number, [[&old.value, &new.value], [&old.globals, &new.globals]]))
     });
-    modules.chain(behaviours.flatten()).collect()
+    let behaviours = old_roots.iter().filter_map(|(&number, [globals, returned])| {
+        let code = codes.get(&number)?;
+        Some((number, [[globals, code.globals.as_ref()?], [returned, code.table.as_ref()?]]))
+    });
+    modules.chain(behaviours).flat_map(|(number, pairs)| pairs.map(|pair| (&*files[number].name, pair))).collect()
 }

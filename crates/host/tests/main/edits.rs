@@ -41,7 +41,7 @@ fn takes_the_edit(texts: Files, (from, to): (&str, &str), wanted: Json, note: &s
         }
         let notes = host.drain_notes().concat();
         assert_says(&notes, &[note]);
-        for warning in ["old code", "still holds", "no longer uses"] {
+        for warning in ["old code", "still holds", "no longer has or changes"] {
             assert_eq!(notes.contains(warning), note.contains(warning), "{how}: {notes}");
         }
         // What was grafted must itself survive a save.
@@ -58,6 +58,8 @@ const CLASS: &str = "local Gun = { damage = 1 } Gun.__index = Gun
 const USES_GUN: &str = "function init(ctx) ctx.state.gun = setmetatable({ dealt = 0 }, Gun) end
     function update(ctx) ctx.state.gun:fire() ctx.state.seen = ctx.state.gun.dealt end";
 const KEEPS_WALK: &str = "function init(ctx) ctx.state.mode = Mode.WALK end function update(ctx) ctx.state.seen = ctx.state.mode == Mode.WALK end";
+const HOLDS_A_MOB: &str = "local mobs = require('./mobs.json')
+    function init(ctx) ctx.state.mob = mobs.rat end function update(ctx) ctx.state.seen = ctx.state.mob == mobs.mouse end";
 const BUS: &str = "local listeners = {}
     return { on = function(f) table.insert(listeners, f) end, emit = function(ctx) for _, f in listeners do f(ctx, 1) end end }";
 const TOPICS: &str = "local lists = {}
@@ -196,11 +198,26 @@ cases!(takes_the_edit {
         function init() table.insert(M.waves, 'rats') end function update(ctx) ctx.state.seen = M.waves end")],
         ("waves", "foes"), json!(["bats", "rats"]), "`M.foes` in main.lua starts as `M.waves` did";
     a_renamed_variable_starts_afresh_and_is_named: &[("main.lua", "local score = 0 function update(ctx) score += 1 ctx.state.seen = score end")],
-        ("score", "points"), json!(4), "no longer uses `score`";
+        ("score", "points"), json!(4), "no longer has or changes `score`";
     a_renamed_list_that_was_empty_is_named: &[("main.lua", "local foes = {} function update(ctx) table.insert(foes, 1) ctx.state.seen = #foes end")],
-        ("foes", "enemies"), json!(4), "no longer uses `foes`";
+        ("foes", "enemies"), json!(4), "no longer has or changes `foes`";
     a_variable_that_the_run_left_alone_goes_unnamed: &[("main.lua", "local lives = 3 function destroy() lives -= 1 end function update(ctx) ctx.state.seen = lives end")],
         ("lives", "hearts"), json!(3), "";
+    a_variable_that_is_no_longer_assigned_is_named: &[("main.lua", "local open = false function update(ctx) if ctx.tick == 2 then open = true end ctx.state.seen = open end")],
+        ("open = true", ""), json!(false), "no longer has or changes `open`";
+    a_field_that_is_gone_with_the_runs_changes_is_named: &[("main.lua", "local G = { purse = { gold = 0 } }
+        function init() G.purse.gold = 50 end function update(ctx) ctx.state.seen = G end")],
+        ("{ purse = { gold = 0 } }", "{ bag = { gems = 0 } }"), json!({ "bag": { "gems": 0 } }), "no longer has or changes `G.purse`";
+    a_like_table_with_another_name_and_home_is_another: &[("main.lua", "local Quests, Stats = { rats = { count = 0 } }, {}
+        function init() Quests.rats.count = 9 end function update(ctx) ctx.state.seen = { Quests.rats == nil, Stats } end")],
+        ("{ rats = { count = 0 } }, {}", "{}, { deaths = { count = 0 } }"), json!([true, { "deaths": { "count": 0 } }]), "no longer has or changes `Quests.rats`";
+    a_held_member_of_a_table_that_is_gone_is_named: &[("main.lua", "local D = { mobs = { rat = { hp = 1 } } }
+        function init(ctx) ctx.state.seen = D.mobs.rat end")],
+        ("{ mobs = { rat = { hp = 1 } } }", "{ [1] = 1 }"), json!({ "hp": 1 }), "still holds the table that was `D.mobs.rat`";
+    a_renamed_key_of_data_stays_itself: &[("main.lua", HOLDS_A_MOB), ("mobs.json", r#"{ "rat": { "hp": 1 }, "bat": { "hp": 2 } }"#)],
+        ("rat", "mouse"), json!(true), "`mouse` in mobs.json starts as `rat` did";
+    a_held_key_of_data_that_is_gone_is_named: &[("main.lua", HOLDS_A_MOB), ("mobs.json", r#"{ "rat": { "hp": 1 }, "bat": { "hp": 2 } }"#)],
+        (r#""rat": { "hp": 1 },"#, ""), json!(false), "still holds the table that was `rat` in mobs.json";
     an_instance_follows_a_renamed_class: &[("main.lua", &format!("{CLASS} {USES_GUN}"))], ("Gun", "Rifle"), json!(8), "";
     a_table_that_was_renamed_and_changed_at_once_is_named: &[("main.lua", "local Mode = { Mode = 1 }
         function init(ctx) ctx.state.mode = Mode end function update(ctx) ctx.state.seen = ctx.state.mode == Mode end")],

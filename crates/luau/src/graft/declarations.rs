@@ -10,6 +10,7 @@ use mlua::ffi;
 use rustc_hash::FxHashMap;
 
 use super::object::Value;
+use super::renames::Named;
 use crate::liveness::{is_return, writers};
 use crate::objects::{CallFrame, Function, Header, Local, Prototype, items};
 use crate::{Lua, meter};
@@ -51,7 +52,7 @@ unsafe extern "C-unwind" fn interrupt(state: *mut ffi::lua_State, gc: c_int) {
 
 impl Watch {
     /// Those among the objects of one of the runs, in the same order. A name that is declared twice tells nothing.
-    pub(super) fn declared_among(&self, objects: &[Value]) -> Vec<(Declaration, Value)> {
+    pub(super) fn declared_among(&self, objects: &[Value]) -> Vec<Named> {
         let declared = |&object: &Value| Some((self.declarations.get(&object.origin())?.clone(), object));
         let (mut found, mut counts): (Vec<_>, FxHashMap<_, u32>) = (
             objects.iter().filter(|object| object.is_definition()).filter_map(declared).collect(),
@@ -61,10 +62,10 @@ impl Watch {
             *counts.entry(declaration.clone()).or_default() += 1;
         }
         found.retain(|(declaration, _)| counts[declaration] == 1);
-        found
+        found.into_iter().map(|(declaration, value)| Named { declaration, value, holder: None }).collect()
     }
 
-    /// The file whose top level made an object.
+    /// The file whose top level made an object, unless that is data.
     pub(super) fn file_of(&self, lua: Lua, object: Value) -> Option<Arc<str>> {
         let &(number, _) = self.births.get(&object.origin())?;
         Some(lua.shared.chunks.borrow().code(number).name.clone())

@@ -1,15 +1,19 @@
 //! The three-way merge. "Old" and "new" are fresh runs of the files before and after the edit, and "live" is the heap.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Conflict;
 use super::declarations::Declaration;
 use super::lists::{self, Length};
 use super::object::{Upvalue, Value};
 use super::pairing::Pairing;
+use super::renames::Named;
 use crate::Lua;
+
+/// In fields. A chain of linked nodes would have names without end.
+const DEEPEST_NAME: usize = 8;
 
 pub(super) struct Merge<'a> {
     pub lua: Lua<'a>,
@@ -146,23 +150,33 @@ impl<'a> Merge<'a> {
         self.replacements.extend(new.cell().zip(live.cell()).filter(|_| old.cell().is_some()));
     }
 
-    /// Call, before anything is merged, with a variable that no edited function uses.
-    pub fn note_if_lost(&mut self, [old, live]: [Upvalue; 2]) {
-        let (first, present) = (old.get(), live.get());
-        let is_carried = self.pairing.new_by_old.contains_key(&first);
-        if !present.is_like(self.live(first)) || (!is_carried && self.has_run_changed(first)) {
-            self.note(Conflict::Lost, old.name);
+    /// Notes what the run changed in the tables that are gone, and in `unused` variables. Call it before anything is merged.
+    pub fn note_losses(&mut self, unused: impl Iterator<Item = [Upvalue; 2]>) {
+        for [old, live] in unused {
+            let is_carried = self.pairing.new_by_old.contains_key(&old.get());
+            if !live.get().is_like(self.live(old.get())) || (!is_carried && self.has_run_changed(old.get())) {
+                self.note(Conflict::Lost, old.name);
+            }
         }
+        let changed = self.pairing.gone.iter().filter(|gone| self.has_run_changed(gone.value));
+        let names: Vec<_> = changed.map(|gone| (Conflict::Lost, gone.declaration.name.clone())).collect();
+        self.conflicts.extend(names);
     }
 
-    /// Gives an origin of its own to each live table whose declaration is gone, by which to tell later if it is still held.
+    /// Gives an origin of its own to each live table whose name is gone, by which to tell later if it is still held.
     pub fn mark_orphans(&self) -> FxHashMap<u32, Declaration> {
-        let mut orphans = FxHashMap::default();
-        for (declaration, old) in &self.pairing.gone {
-            if let Some(live) = self.live_by_old.get(old).filter(|live| live.prototype().is_none()) {
-                live.set_origin(!old.origin() | 1);
-                orphans.insert(live.origin(), declaration.clone());
+        let (mut orphans, mut waiting) = (FxHashMap::default(), VecDeque::from(self.pairing.gone.clone()));
+        let mut seen: FxHashSet<_> = waiting.iter().map(|gone| gone.value).collect();
+        while let Some(gone) = waiting.pop_front() {
+            let Some(live) = self.live_by_old.get(&gone.value).filter(|live| live.prototype().is_none()) else {
+                continue;
+            };
+            let is_gone = |field: &Named| !self.pairing.new_by_old.contains_key(&field.value);
+            if gone.declaration.name.matches('.').count() < DEEPEST_NAME {
+                waiting.extend(gone.fields().filter(|field| is_gone(field) && seen.insert(field.value)));
             }
+            live.set_origin(!gone.value.origin() | 1);
+            orphans.insert(live.origin(), gone.declaration);
         }
         orphans
     }

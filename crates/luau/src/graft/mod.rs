@@ -42,7 +42,7 @@ pub enum Conflict {
     Dropped,
     /// It is a counter, and took both moves.
     Counted,
-    /// It is a variable that the edited code no longer uses.
+    /// It is a variable or table that the edited code no longer has, or never assigns.
     Lost,
 }
 
@@ -191,16 +191,17 @@ impl Lua<'_> {
         self.release(live);
     }
 
-    /// Grafts the edit onto all that a [`Ref`] reaches, refs included. Each of `roots` is a value of the old run and the same
-    /// of the new, such as a file's globals. Afterwards a ref to something of the new run gives what has taken the edit.
+    /// Grafts the edit onto all that a [`Ref`] reaches, refs included. Each of `roots` is a file's name, a value of its old run
+    /// and the same of the new, such as its globals. Afterwards a ref to something of the new run gives what has taken the edit.
     ///
     /// `is_counter` says whether the files that were not edited count up or down under a name.
-    pub fn graft(self, live: Ref, roots: &[[&Ref; 2]], is_counter: &dyn Fn(&str) -> bool) -> Grafted {
+    pub fn graft(self, live: Ref, roots: &[(&str, [&Ref; 2])], is_counter: &dyn Fn(&str) -> bool) -> Grafted {
         let (watch, objects) = (self.watch_declarations(false), self.whole_heap());
         let (live_objects, _) = self.kept_value(&live).entries();
         self.release(live);
         let outside = live_objects.iter().copied().collect();
-        let roots: Vec<_> = roots.iter().map(|pair| pair.map(|root| self.kept_value(root))).collect();
+        let (files, roots): (Vec<_>, Vec<_>) =
+            roots.iter().map(|&(file, pair)| (file, pair.map(|root| self.kept_value(root)))).unzip();
         let [(old, old_referrers), (new, new_referrers)] =
             [0, 1].map(|side| reach(roots.iter().map(|pair| pair[side]), &outside));
         let live_by_old = link(self, &old, &live_objects);
@@ -212,8 +213,11 @@ impl Lua<'_> {
             *known = known.or(live);
         }
         let mut unused: FxHashMap<_, _> = old_variables.clone();
-        for (name, ..) in self.uses_of_file_variables(&new) {
-            unused.remove(&name);
+        for (name, new, ..) in self.uses_of_file_variables(&new) {
+            // One that is no longer assigned is a constant, which the compiler may have written into the code.
+            if unused.get(&name).is_some_and(|(_, old, _)| old.cell().is_none() || new.cell().is_some()) {
+                unused.remove(&name);
+            }
         }
         let variables = self
             .file_variables(&new)
@@ -223,12 +227,19 @@ impl Lua<'_> {
         let held = variables.iter().map(|((_, old, _), _, new)| [old.get(), new.get()]).collect();
 
         let declared = [&old, &new].map(|objects| watch.declared_among(objects));
-        let (referrers, file_of) = ([&old_referrers, &new_referrers], |object| watch.file_of(self, object));
+        let mut data_files = FxHashMap::default();
+        for (file, pair) in files.into_iter().map(Arc::<str>::from).zip(&roots) {
+            let data = pair
+                .iter()
+                .copied()
+                .filter(|&root| root.metatable() == Value::NIL && watch.file_of(self, root).is_none());
+            data_files.extend(reach(data, &outside).0.into_iter().map(|object| (object, file.clone())));
+        }
+        let file_of = |object| watch.file_of(self, object).or_else(|| data_files.get(&object).cloned());
+        let referrers = [&old_referrers, &new_referrers];
         let pairing = Pairing::new([&declared[0], &declared[1]], roots, held, referrers, file_of);
         let mut merge = Merge::new(self, pairing, live_by_old, is_counter);
-        for variable in unused.into_values().filter_map(|(_, old, live)| Some([old, live?])) {
-            merge.note_if_lost(variable);
-        }
+        merge.note_losses(unused.into_values().filter_map(|(_, old, live)| Some([old, live?])));
         merge.merge_definitions();
         for ((old_user, old, live), new_user, new) in variables {
             if let Some(live) = live {
@@ -257,6 +268,10 @@ impl Lua<'_> {
         let orphans = self.shared.orphans.take();
         let mut tables: Vec<_> = objects.iter().filter_map(|object| orphans.get(&object.origin())).cloned().collect();
         tables.sort();
+        // What lies within one that is named comes right after it.
+        tables.dedup_by(|inner, outer| {
+            inner.file == outer.file && inner.name.strip_prefix(&outer.name).is_some_and(|rest| rest.starts_with('.'))
+        });
         Outdated {
             tables,
             functions: objects.iter().filter(|object| is_old(object) && !running.contains(object)).count(),

@@ -162,6 +162,12 @@ impl Value {
         (1..).map(Self::number).zip(list).chain(others).collect()
     }
 
+    /// The tables of the scripts' own that it holds under text keys.
+    pub fn named_tables(self) -> impl Iterator<Item = (String, Self)> {
+        let tables = self.entries().1.into_iter().filter(|(_, value)| value.table().is_some() && !value.is_builtin());
+        tables.filter_map(|(key, value)| Some((key.as_text()?, value)))
+    }
+
     /// Its list, with nil for each item within the first `length` that was taken out in place.
     pub fn list_with_holes(self, lua: Lua, length: usize) -> Vec<Self> {
         let item = |at: usize| self.get(lua, Self::number(at));

@@ -43,16 +43,16 @@ impl Pairing {
         let is_own = |&(value, &count): &(&Value, &usize)| count == 1 && value.kind() == ffi::LUA_TTABLE;
         let mut pairing = Self {
             own_tables: referrers[0].iter().filter(is_own).map(|(&value, _)| value).collect(),
-            declared: old.iter().chain(new).map(|(name, value)| (*value, name.clone())).collect(),
+            declared: old.iter().chain(new).map(|named| (named.value, named.declaration.clone())).collect(),
             ..Self::default()
         };
-        let by_name: FxHashMap<_, _> = old.iter().map(|(name, value)| (name, *value)).collect();
-        let named = new.iter().filter_map(|(name, new)| Some([*by_name.get(name)?, *new]));
+        let by_name: FxHashMap<_, _> = old.iter().map(|named| (&named.declaration, named.value)).collect();
+        let named = new.iter().filter_map(|named| Some([*by_name.get(&named.declaration)?, named.value]));
         pairing.follow(named.chain(roots).collect(), held, referrers);
         pairing.follow_renames(declared, referrers);
         let [old, new] = [0, 1].map(|side| [declared[side], &pairing.unpaired_fields(side, &file_of)].concat());
         pairing.follow_renames([&old, &new], referrers);
-        pairing.gone = old.into_iter().filter(|(_, value)| !pairing.new_by_old.contains_key(value)).collect();
+        pairing.gone = old.into_iter().filter(|named| !pairing.new_by_old.contains_key(&named.value)).collect();
         pairing
     }
 
@@ -62,11 +62,11 @@ impl Pairing {
 
     fn follow_renames(&mut self, sides: [&[Named]; 2], referrers: [&Referrers; 2]) {
         let left = [0, 1]
-            .map(|side| sides[side].iter().filter(|(_, value)| !self.paired_on(side).contains_key(value)).collect());
+            .map(|side| sides[side].iter().filter(|named| !self.paired_on(side).contains_key(&named.value)).collect());
         let mut pairs = Vec::new();
-        for [(from, old), (to, new)] in find_renamed(left) {
-            pairs.push([*old, *new]);
-            self.renamed.extend(old.prototype().is_none().then(|| [from.clone(), to.clone()]));
+        for both @ [old, new] in find_renamed(left) {
+            pairs.push([old.value, new.value]);
+            self.renamed.extend(old.value.prototype().is_none().then(|| both.map(|named| named.declaration.clone())));
         }
         self.follow(pairs, Vec::new(), referrers);
     }
@@ -75,19 +75,18 @@ impl Pairing {
     fn unpaired_fields(&self, side: usize, file_of: impl Fn(Value) -> Option<Arc<str>>) -> Vec<Named> {
         let (mut fields, mut seen) = (Vec::new(), FxHashSet::default());
         for pair @ [old, new] in &self.pairs {
-            for (key, value) in pair[side].entries().1 {
-                let is_unpaired = value.kind() == ffi::LUA_TTABLE
-                    && !self.paired_on(side).contains_key(&value)
-                    && !self.declared.contains_key(&value);
+            for (key, value) in pair[side].named_tables() {
+                let is_unpaired = !self.paired_on(side).contains_key(&value) && !self.declared.contains_key(&value);
                 // An unedited module's list of listeners is made by whichever file first needs it.
                 let is_borrowed = || old.origin() == new.origin() && value.is_collection();
                 if is_unpaired
                     && !is_borrowed()
-                    && let Some((key, file)) = key.as_text().zip(file_of(value))
+                    && let Some(file) = file_of(value)
                     && seen.insert(value)
                 {
                     let holder = self.declared.get(&pair[side]).map(|holder| format!("{}.", holder.name));
-                    fields.push((Declaration { file, name: holder.unwrap_or_default() + &key }, value));
+                    let declaration = Declaration { file, name: holder.unwrap_or_default() + &key };
+                    fields.push(Named { declaration, value, holder: Some(*old) });
                 }
             }
         }

@@ -31,8 +31,19 @@ fn build(trial: &Trial) -> Result<(PhysicsWorld, Vec<RigidBodyHandle>)> {
     }
     let mut world = PhysicsWorld::new();
     // It keeps rapier's merging of a mesh's contacts, for which Lunge has its own.
-    world.integration_parameters.max_ccd_substeps = 0;
-    world.integration_parameters.normalized_prediction_distance = 0.01;
+    let settings = &mut world.integration_parameters;
+    (settings.max_ccd_substeps, settings.normalized_prediction_distance) = (0, 0.01);
+    // As in Lunge, the smaller unit narrows the broad phase's margin and leaves every other length as it was.
+    settings.length_unit = 0.125;
+    for length in [
+        &mut settings.normalized_allowed_linear_error,
+        &mut settings.normalized_max_corrective_velocity,
+        &mut settings.normalized_contact_recycle_distance,
+        &mut settings.normalized_max_linear_velocity,
+        &mut settings.normalized_prediction_distance,
+    ] {
+        *length /= settings.length_unit;
+    }
     if let Some(ground) = workload.ground() {
         world.insert_collider(ground_collider(ground)?, None);
     }

@@ -6,7 +6,7 @@
 use rapier3d::prelude::{ImpulseJoint, JointAxesMask, RigidBody, RigidBodyActivation, Vector};
 
 use super::Core;
-use crate::engine::{ColliderKey, owner_of, swept_bounds};
+use crate::engine::{ColliderKey, LENGTH_UNIT, owner_of, swept_bounds};
 use crate::{BodyKind, EntityId};
 
 /// Below this speed and spin a body that touches nothing counts as still.
@@ -19,7 +19,7 @@ const MOST_LIMBS: usize = 32;
 
 pub(crate) fn tune(activation: &mut RigidBodyActivation, dt: f32) {
     // Rapier compares this with half the speed, so supported bodies sleep below 4 cm/s.
-    activation.normalized_linear_threshold = 0.02;
+    activation.normalized_linear_threshold = 0.02 / LENGTH_UNIT;
     // At low tick rates the default half second could pass within the step that a push woke it for.
     activation.time_until_sleep = (8.0 * dt).max(0.5);
 }

@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::ops::Index;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
-use crate::EntityId;
+use crate::{EntityId, IdMap};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Assembly {
     /// The first is its key in [`Assemblies`].
     pub bodies: Vec<EntityId>,
     pub joints: Vec<EntityId>,
+    /// For each joint, the places of its `a` and `b` among the bodies, if they are dynamic.
+    pub ends: Vec<[Option<u32>; 2]>,
     /// From its masses alone, which is known before any load is.
     pub least_strain: f32,
     /// How much a strain matters: its number of joints, and more if they are short.
@@ -22,8 +24,10 @@ pub(crate) struct Assembly {
     pub fixed: Option<usize>,
     /// Over `meta.substeps`, as rapier was last told.
     pub extra: usize,
-    /// The most that `extra` may become by itself.
-    pub most_extra: usize,
+    /// A third of its joints are ball joints with limits, and none leads to anything fixed.
+    pub is_ragdoll: bool,
+    /// It is a ragdoll in an island that is too large for the finer steps.
+    pub is_in_heap: bool,
     /// For how many steps in a row it has had more than it needs.
     pub steps_to_spare: u32,
 }
@@ -36,10 +40,27 @@ impl Assembly {
 }
 
 /// No two share a body.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
+#[serde(from = "BTreeMap<EntityId, Assembly>")]
 pub(crate) struct Assemblies {
     all: BTreeMap<EntityId, Assembly>,
-    key_by_body: BTreeMap<EntityId, EntityId>,
+    key_by_body: IdMap<EntityId>,
+}
+
+impl Serialize for Assemblies {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.all.serialize(serializer)
+    }
+}
+
+impl From<BTreeMap<EntityId, Assembly>> for Assemblies {
+    fn from(all: BTreeMap<EntityId, Assembly>) -> Self {
+        let mut key_by_body = IdMap::default();
+        for (&key, assembly) in &all {
+            assembly.bodies.iter().for_each(|&body| key_by_body.insert(body, key));
+        }
+        Self { all, key_by_body }
+    }
 }
 
 impl Assemblies {
@@ -53,16 +74,21 @@ impl Assemblies {
 
     /// The key of the one that a body is in.
     pub fn key_of(&self, body: EntityId) -> Option<EntityId> {
-        self.key_by_body.get(&body).copied()
+        self.key_by_body.get(body).copied()
     }
 
     /// Takes out the one that a body is in.
     pub fn remove(&mut self, body: EntityId) -> Option<Assembly> {
         let assembly = self.all.remove(&self.key_of(body)?)?;
-        for body in &assembly.bodies {
+        for &body in &assembly.bodies {
             self.key_by_body.remove(body);
         }
         Some(assembly)
+    }
+
+    /// Says whether that is news.
+    pub fn note_in_heap(&mut self, key: EntityId, is_in_heap: bool) -> bool {
+        self.all.get_mut(&key).is_some_and(|known| std::mem::replace(&mut known.is_in_heap, is_in_heap) != is_in_heap)
     }
 
     pub fn note_steps_to_spare(&mut self, key: EntityId, steps: u32) {
@@ -75,8 +101,8 @@ impl Assemblies {
     pub fn insert(&mut self, assembly: Assembly) {
         for &body in &assembly.bodies {
             self.remove(body);
+            self.key_by_body.insert(body, assembly.bodies[0]);
         }
-        self.key_by_body.extend(assembly.bodies.iter().map(|&body| (body, assembly.bodies[0])));
         self.all.insert(assembly.bodies[0], assembly);
     }
 }

@@ -6,6 +6,7 @@ use lunge_scene::Meta;
 use rapier3d::prelude::*;
 
 use super::contact_filter::ContactFilter;
+use super::recycling::KEPT_WITHIN;
 use super::refined::Refined;
 use super::retrace::Backstop;
 use super::{ColliderKey, Engine, IgnoredPairs};
@@ -42,18 +43,27 @@ pub(crate) struct StepSettings<'a> {
     pub has_driven_bodies: bool,
 }
 
+/// In metres. Rapier pairs colliders that are within 8% of its unit, and has no other setting for that. With a metre, half the
+/// pairs in a heap of limbs never touch. A power of two, so that dividing its other lengths by it leaves them as they were.
+pub(crate) const LENGTH_UNIT: f32 = 0.125;
+
 pub(super) fn parameters(meta: &Meta) -> IntegrationParameters {
+    let usual = IntegrationParameters::default();
     IntegrationParameters {
+        length_unit: LENGTH_UNIT,
+        normalized_allowed_linear_error: usual.normalized_allowed_linear_error / LENGTH_UNIT,
+        normalized_max_corrective_velocity: usual.normalized_max_corrective_velocity / LENGTH_UNIT,
+        normalized_contact_recycle_distance: KEPT_WITHIN / LENGTH_UNIT,
         dt: (1.0 / meta.tick_rate) as f32,
         num_solver_iterations: meta.substeps,
-        normalized_max_linear_velocity: meta.max_speed,
+        normalized_max_linear_velocity: meta.max_speed / LENGTH_UNIT,
         // Its sweeps throw away the rest of the step.
         max_ccd_substeps: 0,
         // The dispatcher merges patches itself.
         contact_clustering: false,
         // Half of rapier's, since what moves further in a step is swept.
-        normalized_prediction_distance: 0.01,
-        ..IntegrationParameters::default()
+        normalized_prediction_distance: 0.01 / LENGTH_UNIT,
+        ..usual
     }
 }
 

@@ -1,6 +1,6 @@
 //! Which contacts rapier may keep from one step to the next.
 //!
-//! It keeps a pair's until they have moved by 5 cm, which is too far for a small or round body. Yet its
+//! It keeps a pair's until they have moved by [`KEPT_WITHIN`], which is too far for a small or round body. Yet its
 //! contacts are soft, and a tall stack stands only while their levers stay as they were found. So a small
 //! body keeps those that it has with others for as long as they do not slip.
 
@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::Engine;
 use super::collide::Convex;
 
+/// In metres, against each other. Rapier's 5 cm is the thickness of a limb.
+pub(super) const KEPT_WITHIN: f32 = 0.01;
 /// In metres: half the least extent of a collider whose contacts may always be kept.
 const BULKY: f64 = 0.2;
 /// Any callback has rapier find a pair's contacts anew in each step, and it never calls this one for solids.
@@ -54,6 +56,7 @@ impl Engine {
                     && self.slip_of(handle).is_some_and(|slip| slip < SLIP * extent.thickness)
             };
             let wanted = match () {
+                _ if track.is_in_heap && SLIP * extent.thickness >= KEPT_WITHIN => Recycling::Always,
                 _ if !has_pairs || extent.is_round => Recycling::Usual,
                 _ if spin.dot(up).abs() > GOING_ROUND => Recycling::Never,
                 _ if is_settling() => Recycling::Always,

@@ -65,6 +65,8 @@ pub(crate) struct Track {
     /// Until this step it is taken to be in a large island still, without looking.
     pub crowded_until: u64,
     pub recycling: Recycling,
+    /// It is a limb of a ragdoll in a heap.
+    pub is_in_heap: bool,
     /// Since it was noted.
     has_jumped: bool,
 }
@@ -109,6 +111,12 @@ impl Tracks {
 
     pub fn note_crowded(&mut self, handle: RigidBodyHandle, step: u64) {
         self.0[handle.into_raw_parts().0 as usize].crowded_until = step + CROWDED_STEPS;
+    }
+
+    pub fn note_in_heap(&mut self, handle: RigidBodyHandle, is_in_heap: bool) {
+        if let Some(track) = self.0.get_mut(handle.into_raw_parts().0 as usize) {
+            track.is_in_heap = is_in_heap;
+        }
     }
 
     /// Notes a body that will move in `step`.
@@ -161,7 +169,7 @@ impl Engine {
         // One that is weighed in every tick is still drawn between them.
         let pose = self.tracks.start_of(handle, last_step).unwrap_or(*body.position());
         let track = &mut self.tracks.0[slot];
-        (track.extent, track.pose, track.crowded_until) = (extent, pose, 0);
+        (track.extent, track.pose, track.crowded_until, track.is_in_heap) = (extent, pose, 0, false);
         if track.recycling != Recycling::Usual {
             self.recycle_contacts(handle, Recycling::Usual);
         }

@@ -34,6 +34,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 pub(super) use self::backstop::{Backstop, SUNK};
+pub(crate) use self::island::Islands;
 use self::leg::Motion;
 use self::mover::{Mover, Role, motion_at};
 use self::review::{Pressure, Verdict};

@@ -78,7 +78,8 @@ impl Stepper<'_> {
         if self.known_islands.has_given(handle) {
             return Verdict::Done;
         }
-        let was_crowded = context.engine.tracks.of(handle).crowded_until > context.settings.number;
+        let track = context.engine.tracks.of(handle);
+        let was_crowded = track.crowded_until > context.settings.number || track.is_in_heap;
         if !was_crowded && self.review_bouncing_ball(handle, stride) {
             return Verdict::Done;
         }

@@ -38,9 +38,11 @@ impl Core {
             return Vec::new();
         }
         let active = self.engine.islands.active_bodies().map(|handle| owner_of(&self.engine.bodies[handle]));
-        let is_jointed = |&id: &EntityId| self.state.bodies.get(id).is_some_and(|body| body.joints > 0);
-        let awake = active.chain(self.state.pushed.iter().copied()).filter(is_jointed).filter(|&id| self.is_awake(id));
-        let mut keys: Vec<_> = awake.filter_map(|id| self.engine.assemblies.key_of(id)).collect();
+        let mut keys = Vec::new();
+        for id in active.chain(self.state.pushed.iter().copied()) {
+            // An assembly's bodies mostly come one after another.
+            keys.extend(self.engine.assemblies.key_of(id).filter(|key| keys.last() != Some(key) && self.is_awake(id)));
+        }
         keys.sort_unstable();
         keys.dedup();
         keys

@@ -2,7 +2,7 @@
 
 use lunge_scene::{JointDesc, Motor};
 use rapier3d::math::Matrix;
-use rapier3d::prelude::{GenericJoint, ImpulseJoint, JointAxesMask, JointAxis, SpringCoefficients};
+use rapier3d::prelude::{GenericJoint, ImpulseJoint, JointAxesMask, JointAxis};
 
 use super::drive::MOTOR_RESPONSE;
 use super::{JointState, twist_near};
@@ -15,11 +15,6 @@ use crate::math::{self, Pose, Rotation, Vector};
 pub(super) const OVERSHOOT: f32 = 0.03;
 /// Marks the `user_data` of the rapier joint that is a motor.
 pub(super) const MOTOR_BIT: u128 = 1 << 32;
-/// These stop a limb as rigidly as any joint, but take out two thirds of its error in a tick at 60 Hz, or none.
-const EASING: SpringCoefficients<f32> = SpringCoefficients { natural_frequency: 1e6, damping_ratio: 4.5e4 };
-const RESTING: SpringCoefficients<f32> = SpringCoefficients { natural_frequency: 1e6, damping_ratio: 1e9 };
-/// In radians from a limit, and metres at the anchor: errors that are left alone.
-const SLOP: [f32; 2] = [2e-3, 2e-4];
 /// In radians: rapier cannot measure a narrower cone, which is locked instead.
 const NARROWEST: f32 = 2e-3;
 /// The share of its most torque that a motor at its limit keeps for the other two axes.
@@ -39,27 +34,20 @@ impl Cone {
         (swing.is_some() || twist.is_some()).then_some(Self { swing, twist })
     }
 
-    pub fn of(core: &Core, id: EntityId) -> Option<Self> {
-        Self::described(core.state.entities.get(id)?.desc.joint.as_deref()?)
+    /// In radians: how far the frames of `a` and `b` are past it; negative within.
+    pub fn excess(&self, frames: [Pose; 2]) -> f32 {
+        let [swing, twist] = self.excesses(frames);
+        swing.max(twist)
     }
 
-    /// In radians: how far the frames of `a` and `b` are past it; negative within.
-    pub fn excess(&self, [a, b]: [Pose; 2]) -> f32 {
+    /// The same for its swing and its twist. One with no limit is endlessly far from it.
+    pub fn excesses(&self, [a, b]: [Pose; 2]) -> [f32; 2] {
         let turn = b.rotation.inverse() * a.rotation;
         let swing = self.swing.map_or(f32::MIN, |most| libm::acosf((turn * Vector::X).x.clamp(-1.0, 1.0)) - most);
         let twist = self.twist.map_or(f32::MIN, |[min, max]| {
             (twist_near(turn, (min + max) / 2.0) - (min + max) / 2.0).abs() - (max - min) / 2.0
         });
-        swing.max(twist)
-    }
-
-    /// For the coming step. A limit acts only once it is passed, so a limb that is put right back on it chatters.
-    fn softness(&self, [a, b]: [Pose; 2]) -> SpringCoefficients<f32> {
-        match self.excess([a, b]) {
-            excess if !(-SLOP[0]..=OVERSHOOT).contains(&excess) => SpringCoefficients::joint_defaults(),
-            excess if excess < SLOP[0] && a.translation.distance(b.translation) < SLOP[1] => RESTING,
-            _ => EASING,
-        }
+        [swing, twist]
     }
 
     /// A rotation between the frames, brought within it.
@@ -97,18 +85,6 @@ impl JointState {
         (frame * (b.rotation.inverse() * a.rotation) * frame.inverse()).normalize()
     }
 
-    /// Sets how its limits act in the coming step, if it has any.
-    pub(super) fn soften_cone(&self, core: &mut Core, id: EntityId) {
-        let Some((cone, handle)) = Cone::of(core, id).zip(self.handle) else { return };
-        let softness = cone.softness(self.frames(core));
-        // Any write has rapier lay out all its joints again.
-        if core.engine.joints.get(handle).is_some_and(|known| known.data.softness != softness)
-            && let Some(known) = core.engine.joints.get_mut(handle, false)
-        {
-            known.data.softness = softness;
-        }
-    }
-
     /// The torque that its motor put on `a` in the last substep, times that substep's length.
     pub(super) fn motor_impulse(&self, core: &Core) -> Vector {
         let about_axes = |motor: &ImpulseJoint| {
@@ -123,7 +99,7 @@ impl JointState {
         let ([a, b], frame) = (self.frames(core), to_frame(desc));
         let Some(target) = motor.rotation else { return a.rotation * Vector::X * motor.speed.unwrap_or(0.0) };
         let target = frame.inverse() * math::rotation_to_glam(target) * frame;
-        let goal = b.rotation * Cone::described(desc).map_or(target, |cone| cone.nearest(target));
+        let goal = b.rotation * self.bounds.cone.map_or(target, |cone| cone.nearest(target));
         let error = math::turn_of(goal * a.rotation.inverse());
         error.normalize_or_zero() * self.servo_speed(error.length(), 0.0, motor, core.dt())
     }
@@ -146,9 +122,7 @@ impl JointState {
         let Some(motor) = self.motor else {
             return core.engine.pending_removal.joints.extend(self.motor_handle.take());
         };
-        let spin_of =
-            |body: Option<EntityId>| body.map_or(Vector::ZERO, |body| core.motion_of(&core.state.bodies[body])[1]);
-        let (wanted, spin) = (self.wanted_spin(core, desc, motor), spin_of(self.a.body) - spin_of(self.b.body));
+        let (wanted, spin) = (self.wanted_spin(core, desc, motor), self.relative_spin(core));
         let (momentum, limb) = self.momentum_for(core, wanted - spin);
         let need = (self.motor_impulse(core) * self.substeps as f32 + momentum) / core.dt();
         let axes = math::swing(Vector::X, if motor.max_effort.is_some() { need.normalize_or(limb) } else { limb });

@@ -6,7 +6,7 @@ use lunge_scene::{JointDesc, JointKind, Problem, Reference};
 use rustc_hash::FxHashMap;
 
 use super::state::is_only_a_joint;
-use super::{End, JointState, Joints};
+use super::{Bounds, End, JointState, Joints};
 use crate::core::{Change, Core};
 use crate::math::Pose;
 use crate::{BodyKind, EntityId};
@@ -160,7 +160,7 @@ impl Joints {
     fn retune(&mut self, core: &mut Core, id: EntityId, desc: &JointDesc) {
         let Some(joint) = self.get_mut(id).filter(|joint| !joint.broken) else { return };
         joint.expect_motor(core, desc.motor);
-        joint.motor = desc.motor;
+        (joint.motor, joint.bounds) = (desc.motor, Bounds::described(desc));
         joint.length = desc.length.unwrap_or(joint.first_distance);
         joint.stale = true;
         for body in joint.bodies() {

@@ -3,7 +3,6 @@
 use lunge_scene::{JointDesc, JointKind};
 use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, MotorModel, RigidBodyHandle};
 
-use super::ball::Cone;
 use super::{End, JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
@@ -17,7 +16,7 @@ const UPRIGHT: f32 = 0.7;
 impl Joints {
     pub fn drive_joints(&mut self, core: &mut Core) {
         let assemblies = self.choose_substeps(core);
-        let ids = self.joints_in(core, &assemblies);
+        let (ids, left_in_heaps) = (self.joints_in(core, &assemblies), core.left_in_heaps(&assemblies));
         self.weigh_servo_loads(core, &ids);
 
         for &id in &ids {
@@ -27,12 +26,11 @@ impl Joints {
             if std::mem::take(&mut joint.stale) || (is_awake && (joint.motor.is_some() || joint.reel_speed != 0.0)) {
                 joint.sync(core, id);
             }
-            if is_awake && joint.kind == JointKind::Ball {
-                joint.soften_cone(core, id);
-            }
             if is_awake {
+                let key = joint.a.body.and_then(|body| core.engine.assemblies.key_of(body));
+                joint.tune_limits(core, key.is_some_and(|key| left_in_heaps.binary_search(&key).is_ok()));
                 joint.brace_limit(core);
-                joint.note_turntable(core, id);
+                joint.note_turntable(core);
             }
         }
 
@@ -63,17 +61,16 @@ impl JointState {
 
     /// A motor that turns without end about an upright axis may carry things round. With none, the correction for that
     /// would itself drive the deck.
-    fn note_turntable(&self, core: &mut Core, id: EntityId) {
+    fn note_turntable(&self, core: &mut Core) {
         let is_upright = || self.axis(core).dot(core.up()).abs() > UPRIGHT;
-        if self.kind == JointKind::Hinge && self.motor.is_some() && super::limits_of(core, id).is_none() && is_upright()
-        {
+        if self.kind == JointKind::Hinge && self.motor.is_some() && self.bounds.limits.is_none() && is_upright() {
             self.bodies().for_each(|body| core.engine.treat_as_turntable(core.state.bodies[body].handle));
         }
     }
 
     /// `b` and then `a`, but for a ball joint with limits.
-    fn in_engine_order(&self, desc: &JointDesc) -> [End; 2] {
-        if Cone::described(desc).is_some() { [self.a, self.b] } else { [self.b, self.a] }
+    fn in_engine_order(&self) -> [End; 2] {
+        if self.bounds.cone.is_some() { [self.a, self.b] } else { [self.b, self.a] }
     }
 
     fn sync(&mut self, core: &mut Core, id: EntityId) {
@@ -81,7 +78,7 @@ impl JointState {
         let Some(desc) = &entity.joint else { return };
         let known = self.handle.and_then(|handle| core.engine.joints.get(handle));
         let mut data = known.map_or_else(|| blank(id, self, desc), |known| known.data);
-        [data.local_frame1, data.local_frame2] = self.in_engine_order(desc).map(|end| end.frame);
+        [data.local_frame1, data.local_frame2] = self.in_engine_order().map(|end| end.frame);
         match self.kind {
             JointKind::Rope => self.sync_rope(core, &mut data),
             JointKind::Spring => {
@@ -98,7 +95,7 @@ impl JointState {
                 // Rapier cannot link a body that it has switched off.
                 data.set_enabled(!self.bodies().any(|body| core.state.bodies[body].halted));
                 // Rapier measures its second body against its first.
-                let [first, second] = self.in_engine_order(desc).map(|end| end.engine_body(core));
+                let [first, second] = self.in_engine_order().map(|end| end.engine_body(core));
                 self.handle = Some(core.engine.joints.insert(first, second, data, false));
             }
         }
@@ -139,7 +136,7 @@ fn blank(id: EntityId, joint: &JointState, desc: &JointDesc) -> GenericJoint {
         JointKind::Ball => JointAxesMask::LOCKED_SPHERICAL_AXES,
         JointKind::Rope | JointKind::Spring => JointAxesMask::empty(),
     });
-    if let Some(cone) = Cone::described(desc) {
+    if let Some(cone) = joint.bounds.cone {
         cone.limit(&mut data);
     }
     (data.contacts_enabled, data.user_data) = (desc.collide, id.raw().into());

@@ -1,9 +1,9 @@
 //! The momentum that joints gave to bodies over a step: whatever they gained that was neither a push nor a contact.
 
-use rapier3d::geometry::ContactManifold;
 use rapier3d::prelude::RigidBody;
 
 use crate::core::Core;
+use crate::engine::Press;
 use crate::math::{Rotation, Vector};
 use crate::{BodyKind, EntityId};
 
@@ -45,37 +45,30 @@ impl Rub {
 }
 
 impl Given {
-    /// To one body, about its centre of mass. `None` where a lock or the cap on speed takes up an unknown share.
-    pub fn to(core: &Core, id: EntityId) -> Option<Self> {
+    /// Becomes what one body was given, about its centre of mass. False where a lock or the cap on speed takes up an unknown share.
+    pub fn find(&mut self, core: &Core, id: EntityId, presses: &[Press]) -> bool {
         let record = &core.state.bodies[id];
         let body = &core.engine.bodies[record.handle];
+        self.rubs.clear();
         if record.kind != BodyKind::Dynamic || !body.locked_axes().is_empty() || core.was_capped(body) {
-            return None;
+            return false;
         }
-        let mut given = Self::gained_by(core, id, body);
-        for &own in body.colliders() {
-            let touching =
-                core.engine.narrow_phase.contact_pairs_with(own).filter(|pair| pair.has_any_active_contact());
-            for pair in touching.filter(|pair| core.engine.stands(pair)) {
-                for manifold in pair.solver_manifolds().iter().filter(|found| !found.data.solver_contacts.is_empty()) {
-                    given.take_out(manifold, pair.collider1 == own);
-                }
-            }
-        }
+        *self = Self { rubs: std::mem::take(&mut self.rubs), ..Self::gained_by(core, id, body) };
+        presses.iter().for_each(|press| self.take_out(press));
         for contact in core.engine.fine_contacts_of(id) {
-            let (impulse, arm) = (contact.normal * contact.impulse + contact.friction, contact.point - given.pivot.at);
+            let (impulse, arm) = (contact.normal * contact.impulse + contact.friction, contact.point - self.pivot.at);
             let size = impulse.length();
             // A character's shove came before the step, and only a finer step can have added to it.
             if core.state.bodies.get(contact.other.owner).is_some_and(|other| other.skin > 0.0) {
-                given.add_doubt(if core.engine.was_retraced(id) { size } else { 0.0 }, arm);
+                self.add_doubt(if core.engine.was_retraced(id) { size } else { 0.0 }, arm);
                 continue;
             }
-            given.linear -= impulse;
-            given.angular -= arm.cross(impulse);
+            self.linear -= impulse;
+            self.angular -= arm.cross(impulse);
             // Its points, from any time in the step, were merged into one, which also loses their friction against twisting.
-            given.doubt[1] += contact.friction.length() * arm.length() + size * given.pivot.travel.length();
+            self.doubt[1] += contact.friction.length() * arm.length() + size * self.pivot.travel.length();
         }
-        Some(given)
+        true
     }
 
     /// All but what gravity, pushes and damping did.
@@ -103,15 +96,11 @@ impl Given {
     }
 
     /// Leaves out what one of rapier's contacts gave a body, whose centre of mass is the pivot.
-    fn take_out(&mut self, manifold: &ContactManifold, is_first: bool) {
-        for point in manifold.points.iter().map(|point| &point.data).filter(|point| point.impulse > 0.0) {
-            let (arm, sign) = if is_first { (point.solver_dp1, -1.0) } else { (point.solver_dp2, 1.0) };
-            let normal = manifold.data.normal * sign;
-            self.linear -= normal * point.impulse;
-            self.angular -= arm.cross(normal * point.impulse);
-            self.add_doubt(ROUNDING * point.impulse, arm);
-            self.add_rub(Rub { at: self.pivot.at + arm, normal, most: manifold.data.friction * point.impulse });
-        }
+    fn take_out(&mut self, &Press { impulse, normal, arm, friction }: &Press) {
+        self.linear -= normal * impulse;
+        self.angular -= arm.cross(normal * impulse);
+        self.add_doubt(ROUNDING * impulse, arm);
+        self.add_rub(Rub { at: self.pivot.at + arm, normal, most: friction * impulse });
     }
 
     /// For an impulse of this size in any direction.
@@ -133,12 +122,12 @@ impl Given {
     }
 
     /// Adds what was given to bodies beyond this one.
-    pub fn absorb(&mut self, mut more: Self) {
+    pub fn absorb(&mut self, more: &mut Self) {
         more.move_pivot(self.pivot);
         self.linear += more.linear;
         self.angular += more.angular;
         self.doubt = [0, 1].map(|part| self.doubt[part] + more.doubt[part]);
-        more.rubs.into_iter().for_each(|rub| self.add_rub(rub));
+        more.rubs.drain(..).for_each(|rub| self.add_rub(rub));
     }
 
     /// In N·s: the least and the most.

@@ -4,16 +4,13 @@
 //! changed the momentum of a body at the end of an assembly, and was neither a push nor a contact,
 //! came through its joint. Working inwards from the ends gives each joint that is not in a loop.
 
-use std::collections::VecDeque;
-
 use lunge_scene::JointKind;
-use rustc_hash::FxHashMap;
 
-use super::Joints;
-use super::ball::Cone;
 use super::given::{Given, Pivot};
+use super::{JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
+use crate::engine::{Assembly, Press};
 
 /// What a joint can have borne, as a mean over the step.
 #[derive(Clone, Copy)]
@@ -24,39 +21,87 @@ pub(super) struct Borne {
     pub torque: [f32; 2],
 }
 
-impl Joints {
-    /// For the joints of some assemblies, as far as that can be told.
-    pub(super) fn joint_impacts(&self, core: &Core, assemblies: &[EntityId]) -> FxHashMap<EntityId, Borne> {
-        let bodies = assemblies.iter().flat_map(|&key| &core.engine.assemblies[key].bodies).copied();
-        let mut bodies: Vec<_> = bodies.collect();
-        // The lightest end goes first, since the least is in doubt there.
-        bodies.sort_by_key(|&id| core.state.bodies[id].mass_props.mass.to_bits());
-        let mut waiting = VecDeque::from(bodies);
-        let mut given: FxHashMap<_, _> = waiting.iter().filter_map(|&id| Some((id, Given::to(core, id)?))).collect();
-        let mut impacts = FxHashMap::with_capacity_and_hasher(waiting.len(), Default::default());
-        while let Some(id) = waiting.pop_front() {
-            let mut open = self.attached_to(id).filter(|joint| !impacts.contains_key(joint));
-            let (Some(last), None) = (open.next(), open.next()) else { continue };
-            let Some(mut carried) = given.remove(&id) else { continue };
-            let at = self.all[last].frames(core)[0].translation;
-            carried.move_pivot(Pivot { at, travel: core.velocity_at(id, at) * core.dt() });
-            impacts.insert(last, self.borne_by(core, last, &carried, steadiness(core, id)));
-            let inner = self.all[last].bodies().find(|&other| other != id);
-            if let Some((inner, sum)) = inner.and_then(|inner| Some((inner, given.get_mut(&inner)?))) {
-                sum.absorb(carried);
-                waiting.push_back(inner);
+/// A body on the way inwards.
+#[derive(Default)]
+struct Node {
+    /// To it, and to all that is known to be beyond it.
+    given: Given,
+    is_known: bool,
+    /// How many of its joints are still to be worked out, and the sum of their places: with one left, that one's.
+    open: usize,
+    places: usize,
+}
+
+/// Works out one assembly after another, in the same memory.
+#[derive(Default)]
+pub(super) struct Impacts {
+    nodes: Vec<Node>,
+    waiting: Vec<usize>,
+    borne: Vec<Option<Borne>>,
+}
+
+impl Impacts {
+    /// For each joint of an assembly, as far as that can be told. `presses` gives those on each of its bodies, by place.
+    pub fn on<'a>(
+        &mut self,
+        core: &Core,
+        joints: &Joints,
+        assembly: &Assembly,
+        presses: impl Fn(usize) -> &'a [Press],
+    ) -> &[Option<Borne>] {
+        let Self { nodes, waiting, borne } = self;
+        nodes.resize_with(nodes.len().max(assembly.bodies.len()), Node::default);
+        for (place, (node, &id)) in nodes.iter_mut().zip(&assembly.bodies).enumerate() {
+            (node.is_known, node.open, node.places) = (node.given.find(core, id, presses(place)), 0, 0);
+        }
+        for (place, ends) in assembly.ends.iter().enumerate() {
+            for &end in ends.iter().flatten() {
+                nodes[end as usize].open += 1;
+                nodes[end as usize].places += place;
             }
         }
-        impacts
-    }
+        borne.clear();
+        borne.resize(assembly.joints.len(), None);
+        waiting.clear();
+        waiting.extend(0..assembly.bodies.len());
+        // The lightest end goes first, since the least is in doubt there.
+        waiting.sort_by_key(|&body| core.state.bodies[assembly.bodies[body]].mass_props.mass.to_bits());
 
-    fn borne_by(&self, core: &Core, id: EntityId, given: &Given, steadiness: f32) -> Borne {
-        let (joint, [least, most]) = (&self.all[id], given.impulse());
+        let mut next = 0;
+        while let Some(&outer) = waiting.get(next) {
+            next += 1;
+            let node = &mut nodes[outer];
+            if node.open != 1 || !node.is_known {
+                continue;
+            }
+            let (id, place) = (assembly.bodies[outer], node.places);
+            let joint = &joints.all[assembly.joints[place]];
+            let at = joint.a.world_frame(core).translation;
+            node.open = 0;
+            node.given.move_pivot(Pivot { at, travel: core.velocity_at(id, at) * core.dt() });
+            borne[place] = Some(joint.borne(core, &node.given, steadiness(core, id)));
+
+            let inner = assembly.ends[place].into_iter().flatten().map(|end| end as usize).find(|&end| end != outer);
+            if let Some(inner) = inner
+                && let Ok([carried, sum]) = nodes.get_disjoint_mut([outer, inner])
+            {
+                (sum.open, sum.places) = (sum.open - 1, sum.places - place);
+                sum.given.absorb(&mut carried.given);
+                waiting.push(inner);
+            }
+        }
+        borne
+    }
+}
+
+impl JointState {
+    fn borne(&self, core: &Core, given: &Given, steadiness: f32) -> Borne {
+        let [least, most] = given.impulse();
         // These take no impacts, so rapier's own figure stands.
-        let is_soft = joint.kind == JointKind::Spring || joint.is_slack(core);
-        let turns_freely = matches!(joint.kind, JointKind::Ball | JointKind::Rope | JointKind::Spring)
-            && joint.motor.is_none()
-            && Cone::of(core, id).is_none();
+        let is_soft = self.kind == JointKind::Spring || self.is_slack(core);
+        let turns_freely = matches!(self.kind, JointKind::Ball | JointKind::Rope | JointKind::Spring)
+            && self.motor.is_none()
+            && self.bounds.cone.is_none();
         Borne {
             force: if is_soft {
                 [0.0, f32::MAX]

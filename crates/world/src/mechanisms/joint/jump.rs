@@ -6,14 +6,12 @@ use std::collections::{BTreeSet, VecDeque};
 
 use lunge_scene::JointKind;
 
-use super::ball::Cone;
 use super::state::is_only_a_joint;
-use super::{JointState, Joints, limits_of, twist_near};
+use super::{JointState, Joints, twist_near};
 use crate::EntityId;
 use crate::core::Core;
 use crate::core::Jump;
 use crate::engine::Moment;
-use crate::entity::ids_under;
 use crate::math::{self, Pose, Vector};
 
 /// In metres or radians: a joint that a jump opens by more is torn. The solver closes less without a jolt.
@@ -40,7 +38,7 @@ impl Joints {
         let shift_of = |(&id, jump): (&EntityId, &Jump)| (id, core.pose_at(id, Moment::Actual) * jump.from.inverse());
         let mut waiting: VecDeque<_> = jumps.iter().map(shift_of).collect();
         while let Some((id, shift)) = waiting.pop_front() {
-            for joint in self.attached_to(id).chain(ids_under(&self.waiting_by_end, id)) {
+            for joint in self.depending_on(id) {
                 let beyond = self.beyond(core, joint, id);
                 let Some(beyond) = beyond.filter(|other| core.is_dynamic(*other) && !placed.contains(other)) else {
                     continue;
@@ -83,16 +81,15 @@ impl Joints {
             true => before[side] = shift.inverse() * now[side],
             false => now[side] = shift * before[side],
         }
-        let limits = limits_of(core, id);
-        let opening =
-            |frames| joint.opening(frames, limits).max(Cone::of(core, id).map_or(0.0, |cone| cone.excess(frames)));
+        let opening = |frames| joint.opening(frames).max(joint.bounds.cone.map_or(0.0, |cone| cone.excess(frames)));
         opening(now) > opening(before) + TORN
     }
 }
 
 impl JointState {
     /// How far, in metres or radians, its frames are from anywhere that it allows.
-    fn opening(&self, [a, b]: [Pose; 2], limits: Option<[f32; 2]>) -> f32 {
+    fn opening(&self, [a, b]: [Pose; 2]) -> f32 {
+        let limits = self.bounds.limits;
         let Pose { translation: offset, rotation, .. } = b.inv_mul(&a);
         let beyond = |position: f32| limits.map_or(0.0, |[min, max]| (min - position).max(position - max));
         let turn = || math::turn_of(rotation).length();

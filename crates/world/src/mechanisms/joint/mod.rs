@@ -7,8 +7,10 @@ mod change;
 mod drive;
 mod given;
 mod handle;
+mod heap;
 mod impact;
 mod jump;
+mod limit;
 mod pinch;
 mod reaction;
 mod saved;
@@ -25,7 +27,7 @@ use lunge_scene::{EntityDesc, JointKind, Problem};
 use rapier3d::prelude::RigidBodyHandle;
 
 pub use self::handle::{Joint, JointRef};
-use self::state::{End, JointState, limits_of, twist_near};
+use self::state::{Bounds, End, JointState, twist_near};
 use super::{HashFields, Mechanism};
 use crate::core::{Change, Core, Problems, State};
 use crate::draw::{DebugLine, LineKind};
@@ -144,12 +146,14 @@ impl Joints {
 
     /// An awake body of each joint that rapier's step left out of shape, and of each assembly with a part that it crushed.
     pub fn strained_bodies(&self, core: &Core) -> Vec<RigidBodyHandle> {
-        let assemblies = core.awake_assemblies();
+        let mut assemblies = core.awake_assemblies();
+        // Those are too large to be put right.
+        assemblies.retain(|&key| !core.engine.assemblies[key].is_in_heap);
         let crushed = assemblies.iter().filter_map(|&key| pinch::crushed_part(core, &core.engine.assemblies[key]));
         let awake = self.joints_in(core, &assemblies);
-        let strained = self.listed(&awake).filter_map(|(id, joint)| {
+        let strained = self.listed(&awake).filter_map(|(_, joint)| {
             let body = joint.bodies().find(|&body| core.is_awake(body))?;
-            joint.is_strained(core, id).then(|| core.state.bodies[body].handle)
+            joint.is_strained(core).then(|| core.state.bodies[body].handle)
         });
         strained.chain(crushed).collect()
     }
@@ -245,6 +249,11 @@ impl Mechanism for Joints {
     }
 
     fn after_loading(&mut self, core: &mut Core, is_exact: bool) {
+        for id in [self.all.ids(), self.waiting.ids()].concat() {
+            if let Some((joint, desc)) = self.get_mut(id).zip(core.state.entities[id].desc.joint.as_deref()) {
+                joint.bounds = Bounds::described(desc);
+            }
+        }
         for id in self.unbroken().map(|(id, _)| id).collect::<Vec<_>>() {
             let joint = &mut self.all[id];
             self.by_end.extend(joint.ends().map(|end| (end, id)));

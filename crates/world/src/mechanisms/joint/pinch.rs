@@ -38,7 +38,7 @@ impl Joints {
 
 /// A part that rapier's step crushed, with too few substeps for that. With more, the next would snap it back and throw its load.
 pub(super) fn crushed_part(core: &Core, assembly: &Assembly) -> Option<RigidBodyHandle> {
-    let [now, most] = [assembly.extra, assembly.most_extra].map(|extra| (core.state.meta.substeps + extra) as f32);
+    let [now, most] = [assembly.extra, assembly.most_extra()].map(|extra| (core.state.meta.substeps + extra) as f32);
     let wanted = (2.0 * FOR_A_PINCH * core.dt() * 60.0).round();
     // A taut bridge needs some give, without which the finer steps find no answer.
     if assembly.fixed.is_some() || assembly.has_loop() || now >= wanted || most < wanted {

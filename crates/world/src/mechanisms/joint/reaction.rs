@@ -3,9 +3,9 @@
 use lunge_scene::JointKind;
 use rapier3d::prelude::{ImpulseJoint, RigidBody};
 
-use super::ball::Cone;
-use super::impact::Borne;
-use super::{JointState, Joints, limits_of};
+use super::impact::{Borne, Impacts};
+use super::{JointState, Joints};
+use crate::EntityId;
 use crate::core::Core;
 use crate::math::{Pose, Vector};
 
@@ -40,46 +40,34 @@ impl Joints {
         if self.all.is_empty() {
             return;
         }
-        let assemblies = core.awake_assemblies();
-        let ids = self.joints_in(core, &assemblies);
-        let (raised, impacts) = (Self::raised_substeps(core, &assemblies), self.joint_impacts(core, &assemblies));
-
-        let mut overloaded = Vec::new();
-        for id in ids {
-            let Some(joint) = self.all.get_mut(id) else { continue };
-            if joint.kind == JointKind::Hinge {
-                // Limits span less than a turn, so they tell which turn it is in.
-                let turned_on = || joint.angle + joint.speed(core) * core.dt();
-                let guess = limits_of(core, id).map_or_else(turned_on, |[min, max]| (min + max) / 2.0);
-                joint.angle = joint.hinge_angle_near(core, guess);
+        let keys = core.awake_assemblies();
+        let assemblies: Vec<_> = keys.iter().map(|&key| &core.engine.assemblies[key]).collect();
+        // A calm one took no impact, and in a heap the search for one is a tenth of the step.
+        let may_be_hit: Vec<_> = assemblies.iter().map(|assembly| !core.lies_calm(assembly)).collect();
+        let bodies = assemblies.iter().zip(&may_be_hit).filter(|(_, is_so)| **is_so).flat_map(|(hit, _)| &hit.bodies);
+        let presses = core.engine.presses_on(&bodies.map(|&id| core.state.bodies[id].handle).collect::<Vec<_>>());
+        let (mut impacts, mut overloaded, mut first) = (Impacts::default(), Vec::new(), 0);
+        for (place, substeps) in Self::substeps_taken(core, &assemblies).into_iter().enumerate() {
+            let (assembly, mut borne) = (assemblies[place], &[][..]);
+            if may_be_hit[place] {
+                borne = impacts.on(core, self, assembly, |body| presses.on(first + body));
+                first += assembly.bodies.len();
             }
-            let engine_joint = joint.handle.and_then(|handle| core.engine.joints.get(handle));
-            let Some(engine_joint) = engine_joint.filter(|_| joint.bodies().any(|body| core.is_awake(body))) else {
-                continue;
-            };
-            let substeps = raised.get(&id).copied().unwrap_or(joint.substeps);
-            let ((impulse, turning), rate) =
-                (joint.last_substep_impulses(core, engine_joint), substeps as f32 / core.dt());
-            let (force, torque) = (impulse * rate, turning * rate);
-            (joint.force, joint.torque, joint.steady_force) = (force, torque, force);
-            if let Some(&Borne { force: [least, most], torque: [least_torque, likeliest] }) = impacts.get(&id) {
-                joint.force = force.min(most).max(least);
-                // Rapier's impulses were never given if the step was taken again, and on a cone's limits they are not even near.
-                let is_void = joint.bodies().any(|body| core.engine.was_retraced(body)) && Cone::of(core, id).is_some();
-                if is_void {
-                    (joint.torque, joint.steady_force) = (likeliest, least);
-                }
-                joint.torque = joint.torque.max(least_torque);
+            for (joint, &id) in assembly.joints.iter().enumerate() {
+                let borne = borne.get(joint).copied().flatten();
+                overloaded.extend(self.all[id].measure(core, substeps, borne).then_some(id));
             }
-            let exceeds = |load: f32, limit: Option<f32>| limit.is_some_and(|limit| load > limit);
-            let desc = core.state.entities[id].desc.joint.as_deref();
-            if desc
-                .is_some_and(|desc| exceeds(joint.force, desc.break_force) || exceeds(joint.torque, desc.break_torque))
-            {
-                overloaded.push(id);
+        }
+        // A kinematic body may turn a hinge that nothing awake is on.
+        for id in self.joints_in(core, &[]) {
+            let joint = &mut self.all[id];
+            let is_measured = |key: EntityId| keys.binary_search(&key).is_ok();
+            if !joint.bodies().filter_map(|body| core.engine.assemblies.key_of(body)).any(is_measured) {
+                joint.count_turns(core);
             }
         }
 
+        overloaded.sort_unstable();
         self.restore_slender_links(core);
         for id in overloaded {
             self.break_joint(core, id);
@@ -88,6 +76,37 @@ impl Joints {
 }
 
 impl JointState {
+    fn count_turns(&mut self, core: &Core) {
+        if self.kind == JointKind::Hinge {
+            // Limits span less than a turn, so they tell which turn it is in.
+            let turned_on = || self.angle + self.speed(core) * core.dt();
+            let guess = self.bounds.limits.map_or_else(turned_on, |[min, max]| (min + max) / 2.0);
+            self.angle = self.hinge_angle_near(core, guess);
+        }
+    }
+
+    /// Takes its readings after a step of so many substeps. Says whether they break it.
+    fn measure(&mut self, core: &Core, substeps: usize, borne: Option<Borne>) -> bool {
+        self.count_turns(core);
+        let engine_joint = self.handle.and_then(|handle| core.engine.joints.get(handle));
+        let Some(engine_joint) = engine_joint.filter(|_| self.bodies().any(|body| core.is_awake(body))) else {
+            return false;
+        };
+        let ((impulse, turning), rate) = (self.last_substep_impulses(core, engine_joint), substeps as f32 / core.dt());
+        let (force, torque) = (impulse * rate, turning * rate);
+        (self.force, self.torque, self.steady_force) = (force, torque, force);
+        if let Some(Borne { force: [least, most], torque: [least_torque, likeliest] }) = borne {
+            self.force = force.min(most).max(least);
+            // Rapier's impulses were never given if the step was taken again, and on a cone's limits they are not even near.
+            if self.bounds.cone.is_some() && self.bodies().any(|body| core.engine.was_retraced(body)) {
+                (self.torque, self.steady_force) = (likeliest, least);
+            }
+            self.torque = self.torque.max(least_torque);
+        }
+        let exceeds = |load: f32, limit: Option<f32>| limit.is_some_and(|limit| load > limit);
+        exceeds(self.force, self.bounds.break_force) || exceeds(self.torque, self.bounds.break_torque)
+    }
+
     /// The magnitudes of the linear impulse, and of the angular one about the anchor.
     fn last_substep_impulses(&self, core: &Core, engine_joint: &ImpulseJoint) -> (f32, f32) {
         let data = &engine_joint.data;

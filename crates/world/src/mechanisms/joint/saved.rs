@@ -49,7 +49,7 @@ stored! {
         stale: bool,
         substeps: u32,
     }
-    rebuilt { handle: None, motor_handle: None }
+    rebuilt { bounds: Default::default(), handle: None, motor_handle: None }
 }
 
 stored! {

@@ -10,7 +10,6 @@ use std::collections::BTreeSet;
 use lunge_scene::JointKind;
 
 use super::Joints;
-use super::ball::Cone;
 use crate::EntityId;
 use crate::core::Core;
 use crate::math::Vector;
@@ -28,11 +27,11 @@ impl Joints {
     fn is_slender_link(&self, core: &Core, id: EntityId) -> bool {
         let (props, (axis, inertia)) = (&core.state.bodies[id].mass_props, thickened(core, id));
         let cannot_twist = |joint: EntityId| {
-            let (is_limited, joint) = (Cone::of(core, joint).is_some(), &self.all[joint]);
+            let joint = &self.all[joint];
             let end = if joint.a.body == Some(id) { joint.a } else { joint.b };
             let lever = (end.frame.translation - props.center).cross(axis);
             matches!(joint.kind, JointKind::Ball | JointKind::Rope | JointKind::Spring)
-                && !is_limited
+                && joint.bounds.cone.is_none()
                 && joint.motor.is_none()
                 && props.mass * lever.length_squared() < 0.05 * inertia.min_element()
         };

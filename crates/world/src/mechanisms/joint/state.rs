@@ -3,6 +3,7 @@
 use lunge_scene::{EntityDesc, JointDesc, JointKind, Motor, Problem, Reference};
 use rapier3d::prelude::ImpulseJointHandle;
 
+use super::ball::Cone;
 use super::servo::Burden;
 use crate::core::Core;
 use crate::engine::Moment;
@@ -22,6 +23,11 @@ pub(crate) struct End {
 }
 
 impl End {
+    #[inline]
+    pub fn world_frame(&self, core: &Core) -> Pose {
+        self.body.map_or(self.frame, |body| core.pose_at(body, Moment::Actual) * self.frame)
+    }
+
     /// Where the entity of a joint so described would stand, to make it where this end is now.
     pub fn entity_pose(&self, core: &Core, desc: &JointDesc) -> Pose {
         let frame = self.body.map_or(self.frame, |body| core.written_pose(body) * self.frame);
@@ -29,9 +35,27 @@ impl End {
     }
 }
 
+/// How far a joint may move, and what it may bear. Each step asks, and its description is far off in memory.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Bounds {
+    /// Of a hinge or slider.
+    pub limits: Option<[f32; 2]>,
+    pub(super) cone: Option<Cone>,
+    pub break_force: Option<f32>,
+    pub break_torque: Option<f32>,
+}
+
+impl Bounds {
+    pub fn described(desc: &JointDesc) -> Self {
+        let JointDesc { limits, break_force, break_torque, .. } = *desc;
+        Self { limits, cone: Cone::described(desc), break_force, break_torque }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct JointState {
     pub kind: JointKind,
+    pub bounds: Bounds,
     pub a: End,
     pub b: End,
     pub broken: bool,
@@ -127,6 +151,7 @@ impl JointState {
         let first_distance = at_a.distance(at_b);
         Ok(JointState {
             kind: desc.kind,
+            bounds: Bounds::described(desc),
             a,
             b,
             broken: false,
@@ -184,7 +209,14 @@ impl JointState {
 
     /// The world frames of `a`'s end and `b`'s.
     pub fn frames(&self, core: &Core) -> [Pose; 2] {
-        [self.a, self.b].map(|end| end.body.map_or(end.frame, |body| core.pose_at(body, Moment::Actual) * end.frame))
+        [self.a.world_frame(core), self.b.world_frame(core)]
+    }
+
+    /// Of `a` against `b`, in the world's frame.
+    pub fn relative_spin(&self, core: &Core) -> Vector {
+        let spin_of =
+            |body: Option<EntityId>| body.map_or(Vector::ZERO, |body| core.motion_of(&core.state.bodies[body])[1]);
+        spin_of(self.a.body) - spin_of(self.b.body)
     }
 
     pub fn axis(&self, core: &Core) -> Vector {
@@ -213,15 +245,14 @@ impl JointState {
 
     pub fn speed(&self, core: &Core) -> f32 {
         let [a, b] = self.frames(core);
-        let spin = |end: End| end.body.map_or(Vector::ZERO, |body| core.motion_of(&core.state.bodies[body])[1]);
         let velocity =
             |end: End, at: Pose| end.body.map_or(Vector::ZERO, |body| core.velocity_at(body, at.translation));
         let axis = self.axis(core);
         match self.kind {
-            JointKind::Hinge => (spin(self.a) - spin(self.b)).dot(axis),
+            JointKind::Hinge => self.relative_spin(core).dot(axis),
             JointKind::Slider => (velocity(self.a, a) - velocity(self.b, a)).dot(axis),
             JointKind::Rope | JointKind::Spring => (velocity(self.a, a) - velocity(self.b, b)).dot(axis),
-            JointKind::Ball => (spin(self.a) - spin(self.b)).length(),
+            JointKind::Ball => self.relative_spin(core).length(),
             JointKind::Fixed => 0.0,
         }
     }
@@ -232,10 +263,6 @@ pub(super) fn is_only_a_joint(core: &Core, id: EntityId) -> bool {
     let has_parts =
         desc.rigidbody.is_some() || !desc.colliders.is_empty() || desc.wheel.is_some() || desc.chain.is_some();
     !has_parts && core.state.entities.children(id).next().is_none()
-}
-
-pub(super) fn limits_of(core: &Core, id: EntityId) -> Option<[f32; 2]> {
-    core.state.entities.get(id)?.desc.joint.as_ref()?.limits
 }
 
 /// A rotation's angle about X, plus the whole turns that bring it nearest to `guess`.

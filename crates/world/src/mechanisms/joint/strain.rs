@@ -2,8 +2,7 @@
 
 use lunge_scene::JointKind;
 
-use super::{JointState, ball, limits_of, twist_near};
-use crate::EntityId;
+use super::{JointState, ball, twist_near};
 use crate::core::Core;
 use crate::math::Vector;
 
@@ -15,16 +14,17 @@ const BENT: f32 = 0.02;
 
 impl JointState {
     /// Whether it is past its limits, open or bent. Rapier would snap it back, and throw what rests on it.
-    pub(super) fn is_strained(&self, core: &Core, id: EntityId) -> bool {
+    pub(super) fn is_strained(&self, core: &Core) -> bool {
         // Free hinges may be a taut bridge, which bears its load by opening.
-        let is_free_hinge = self.kind == JointKind::Hinge && limits_of(core, id).is_none();
+        let is_free_hinge = self.kind == JointKind::Hinge && self.bounds.limits.is_none();
         if is_free_hinge || matches!(self.kind, JointKind::Rope | JointKind::Spring) {
             return false;
         }
         let [a, b] = self.frames(core);
         let (apart, axis) = (a.translation - b.translation, b.rotation * Vector::X);
         let is_past = |position: &dyn Fn(f32) -> f32| {
-            limits_of(core, id)
+            self.bounds
+                .limits
                 .is_some_and(|[min, max]| !(min - OVERSHOOT..=max + OVERSHOOT).contains(&position((min + max) / 2.0)))
         };
         let is_turned = || (b.rotation.inverse() * a.rotation).xyz().length() > BENT / 2.0;
@@ -33,7 +33,7 @@ impl JointState {
                 apart.reject_from_normalized(axis).length() > OPEN || is_turned() || is_past(&|_| apart.dot(axis))
             }
             _ if apart.length() > OPEN => true,
-            JointKind::Ball => ball::Cone::of(core, id).is_some_and(|cone| cone.excess([a, b]) > ball::OVERSHOOT),
+            JointKind::Ball => self.bounds.cone.is_some_and(|cone| cone.excess([a, b]) > ball::OVERSHOOT),
             JointKind::Hinge => {
                 axis.distance(a.rotation * Vector::X) > BENT
                     || is_past(&|middle| twist_near(b.rotation.inverse() * a.rotation, middle))

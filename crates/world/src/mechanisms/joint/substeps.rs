@@ -11,16 +11,15 @@ use lunge_scene::JointKind;
 use rapier3d::prelude::RigidBodyHandle;
 use rustc_hash::FxHashMap;
 
-use super::ball::Cone;
 use super::{End, Joints};
 use crate::EntityId;
 use crate::core::Core;
-use crate::engine::{Assembly, Engine};
+use crate::engine::{Assembly, Engine, Islands};
 
 /// Substeps at 60 Hz for each √(strain × joints), fitted to a swinging chain with a heavy load.
 const SUBSTEPS_PER_STRAIN: f32 = 0.8;
 const MOST_EXTRA_SUBSTEPS: usize = 252;
-/// For a ragdoll: nothing hangs from its joints for long, and in a heap every other would take as many.
+/// For a ragdoll, since nothing hangs from its joints for long.
 const MOST_FOR_A_RAGDOLL: usize = 8;
 /// In metres: the link that this was fitted to. The same gaps are a larger share of shorter ones.
 const FITTED_LINK: f32 = 0.25;
@@ -39,15 +38,29 @@ const LAG: f32 = 1.2;
 /// In seconds: how long they outlast the load. Softening at each bounce and stiffening at each landing would throw it higher.
 const LINGER: f32 = 2.0;
 
+impl Assembly {
+    /// The most that its extra substeps may become by themselves.
+    pub(super) fn most_extra(&self) -> usize {
+        match self.is_ragdoll {
+            true if self.is_in_heap => 0,
+            true => MOST_FOR_A_RAGDOLL,
+            false => MOST_EXTRA_SUBSTEPS,
+        }
+    }
+}
+
 impl Joints {
     /// Gives each awake assembly the substeps for the load that it bears now. Returns their keys, and those of new ones.
     pub(super) fn choose_substeps(&mut self, core: &mut Core) -> Vec<EntityId> {
         let renewed = self.renew_assemblies(core);
         let awake = core.awake_assemblies();
+        let mut islands = Islands::default();
         for &key in &awake {
+            let is_in_heap = core.is_in_heap(&core.engine.assemblies[key], &mut islands);
+            let has_moved = core.engine.assemblies.note_in_heap(key, is_in_heap);
             let (extra, steps_to_spare) = self.extra_substeps(core, &core.engine.assemblies[key]);
             core.engine.assemblies.note_steps_to_spare(key, steps_to_spare);
-            if extra != core.engine.assemblies[key].extra
+            if (has_moved || extra != core.engine.assemblies[key].extra)
                 && let Some(assembly) = core.engine.assemblies.remove(key)
             {
                 self.install(core, Assembly { extra, ..assembly });
@@ -65,6 +78,9 @@ impl Joints {
         for id in broken_up.into_iter().flat_map(|assembly| assembly.bodies) {
             if core.state.bodies.get(id).is_some_and(|body| body.joints == 0) {
                 set_iterations(core, id, [0, 0]);
+            }
+            if let Some(body) = core.state.bodies.get(id) {
+                core.engine.tracks.note_in_heap(body.handle, false);
             }
             stale.insert(id);
         }
@@ -111,13 +127,18 @@ impl Joints {
             rigid().flat_map(|joint| [joint.a, joint.b]).filter_map(arm).sum::<f32>() / rigid().count().max(1) as f32;
         let is_loose =
             joints.iter().all(|&id| self.all[id].bodies().filter(|&body| core.is_dynamic(body)).count() == 2);
-        let is_ragdoll = is_loose && joints.iter().any(|&id| Cone::of(core, id).is_some());
+        // A lorry's hitch may have a cone too.
+        let cones = joints.iter().filter(|&&id| self.all[id].bounds.cone.is_some()).count();
+        let places: FxHashMap<_, _> = bodies.iter().copied().zip(0_u32..).collect();
+        let place_of = |end: End| places.get(&end.body?).copied();
         Assembly {
-            most_extra: if is_ragdoll { MOST_FOR_A_RAGDOLL } else { MOST_EXTRA_SUBSTEPS },
+            is_ragdoll: is_loose && 3 * cones >= joints.len(),
+            ends: joints.iter().map(|&id| [self.all[id].a, self.all[id].b].map(place_of)).collect(),
             least_strain: bodies.iter().map(strain_on).fold(0.0, f32::max),
             length: rigid().count().min(LONGEST_PATH) as f32 * (FITTED_LINK / link).clamp(1.0, 4.0),
             passes: self.passes_needed(core, mass, &joints),
             fixed: joints.iter().filter_map(|&id| core.state.entities[id].desc.joint.as_ref()?.substeps).max(),
+            is_in_heap: false,
             extra: 0,
             steps_to_spare: 0,
             bodies,
@@ -130,7 +151,7 @@ impl Joints {
         let engine_bodies = assembly.bodies.iter().map(|&id| &core.engine.bodies[core.state.bodies[id].handle]);
         let had = engine_bodies.map(|body| body.additional_solver_iterations()).max().unwrap_or(0);
         let [.., borne] = self.substeps_for_strain(core, assembly);
-        had.min(borne as usize).min(assembly.most_extra) / 4 * 4
+        (had.min(borne as usize) / 4 * 4).min(assembly.most_extra())
     }
 
     /// With the new value of [`Assembly::steps_to_spare`].
@@ -139,13 +160,15 @@ impl Joints {
         if let Some(fixed) = assembly.fixed {
             return (fixed.saturating_sub(base), 0);
         }
-        let [least, pushed, borne] = self.substeps_for_strain(core, assembly);
-        let can_rise = least < (base + assembly.most_extra) as f32;
+        if assembly.is_in_heap {
+            return (0, 0);
+        }
+        let ([least, pushed, borne], most) = (self.substeps_for_strain(core, assembly), assembly.most_extra());
+        let can_rise = least < (base + most) as f32;
         let least = if can_rise { least.max(self.substeps_for_pinches(core, assembly)) } else { least };
         // In fours, so that like assemblies are solved together.
-        let extra_for = |wanted: f32| {
-            (wanted.max(least).round() as usize).saturating_sub(base).min(assembly.most_extra).next_multiple_of(4)
-        };
+        let extra_for =
+            |wanted: f32| (wanted.max(least).round() as usize).saturating_sub(base).min(most).next_multiple_of(4);
 
         // Its joints' stretch is what bears the load, so each change in the number jolts it.
         let now = (base + assembly.extra) as f32;
@@ -189,8 +212,10 @@ impl Joints {
     /// Files an assembly, and tells rapier how finely to solve it.
     fn install(&mut self, core: &mut Core, assembly: Assembly) {
         let substeps = core.state.meta.substeps + assembly.extra;
+        let passes = (assembly.passes / substeps).saturating_sub(1).max(usize::from(assembly.is_in_heap));
         for &id in &assembly.bodies {
-            set_iterations(core, id, [assembly.extra, (assembly.passes / substeps).saturating_sub(1)]);
+            set_iterations(core, id, [assembly.extra, passes]);
+            core.engine.tracks.note_in_heap(core.state.bodies[id].handle, assembly.is_in_heap);
         }
         for &id in &assembly.joints {
             if let Some(joint) = self.all.get_mut(id) {
@@ -231,16 +256,21 @@ impl Joints {
         wanted.min(MOST_PASSES).min(MOST_JOINT_PASSES / joints.len().max(1))
     }
 
-    /// The substeps that the joints of the coarser `awake` assemblies really took, since touching a finer one raises them.
-    pub(super) fn raised_substeps(core: &Core, awake: &[EntityId]) -> FxHashMap<EntityId, u32> {
-        let assemblies = || awake.iter().map(|&key| &core.engine.assemblies[key]);
-        let finest = assemblies().map(|assembly| assembly.extra).max().unwrap_or(0);
-        let (mut known, mut raised) = (FxHashMap::default(), FxHashMap::default());
-        for assembly in assemblies().filter(|assembly| assembly.extra < finest) {
-            let extra = extra_in_island(&core.engine, core.state.bodies[assembly.bodies[0]].handle, finest, &mut known);
-            raised.extend(assembly.joints.iter().map(|&id| (id, (core.state.meta.substeps + extra) as u32)));
+    /// The substeps that each of the `awake` assemblies really took, since touching a finer one raises them.
+    pub(super) fn substeps_taken(core: &Core, awake: &[&Assembly]) -> Vec<usize> {
+        // Walking islands is slow, so those with the middle number, which most have, only see whether a finer one came by.
+        let mut extras: Vec<_> = awake.iter().map(|assembly| assembly.extra).collect();
+        extras.sort_unstable();
+        let (usual, mut known) = (extras.get(extras.len() / 2).copied().unwrap_or(0), FxHashMap::default());
+        let first_of = |assembly: &Assembly| core.state.bodies[assembly.bodies[0]].handle;
+        for finer in awake.iter().filter(|assembly| assembly.extra > usual) {
+            extra_in_island(&core.engine, first_of(finer), usize::MAX, &mut known);
         }
-        raised
+        let extra_of = |assembly: &&Assembly| match assembly.extra == usual {
+            true => known.get(&first_of(assembly)).copied().unwrap_or(usual),
+            false => extra_in_island(&core.engine, first_of(assembly), usual, &mut known),
+        };
+        awake.iter().map(extra_of).map(|extra| core.state.meta.substeps + extra).collect()
     }
 }
 

@@ -1,0 +1,135 @@
+-- Ragdolls that touch more bodies than the finer steps take.
+
+local kit, suite = require("./kit"), require("../support/suite")
+local case, near, equals, holds = suite.case, suite.near, suite.equals, suite.holds
+local step, spawn, dynamic = suite.step, suite.spawn, suite.dynamic
+local box, ball, under, most, with = suite.box, suite.ball, kit.under, kit.most, kit.with
+local G, DT, X, Y, Z = suite.G, suite.DT, kit.X, kit.Y, kit.Z
+
+-- A raft on the floor, with its top at y = 0.2 and 36 crates along one edge. Whatever lies on it is in a heap.
+local function raft()
+	suite.floor()
+	dynamic(box(20, 0.2, 8), Y * 0.1, { mass = 1000, canSleep = false })
+	for i = 1, 36 do
+		dynamic(box(0.4, 0.4, 0.4), vec(0.5 * i - 9.25, 0.4, 3.5), { mass = 5 })
+	end
+end
+
+local function limits(kind, angle)
+	return if kind == "ball"
+		then { kind = kind, axis = X, swingLimit = angle, twistLimits = { -angle, angle } }
+		else { kind = kind, axis = Z, limits = { -angle, angle } }
+end
+
+-- A trunk of 100 kg on the raft, with a head, and an arm of 2 kg and 0.6 m that points along `along` from the shoulder.
+local SHOULDER = vec(1.2, 1.2, 0)
+local function doll(keys, along, rigidbody)
+	local trunk = dynamic(box(1, 1, 1), Y * 0.7, { mass = 100 })
+	local head = dynamic(ball(0.15), Y * 1.4, { mass = 5, gravityScale = 0 })
+	spawn({ position = Y * 1.25, joint = { kind = "ball", a = head, b = trunk, axis = Y, swingLimit = 0.2 } })
+	local size = vector.abs(along) * 0.5 + vector.one * 0.1
+	local arm = dynamic(box(size.x, size.y, size.z), SHOULDER + along * 0.3, with({ mass = 2 }, rigidbody))
+	local shoulder = spawn({ position = SHOULDER, joint = with({ a = arm, b = trunk }, keys) }).joint
+	step(40)
+	return arm, shoulder, trunk
+end
+
+local function extraSubsteps(world)
+	local before = world:perf().extraSubsteps
+	step()
+	return world:perf().extraSubsteps - before
+end
+
+for _, kind in { "ball", "hinge" } do
+	case(`an arm rests on the limit of its {kind}, which reads its weight`, function()
+		raft()
+		local arm, shoulder = doll(limits(kind, 0.3), X)
+		step(60)
+		near(math.abs(shoulder.position), 0.3, 0.02)
+		near(arm:toWorld(-X * 0.3), SHOULDER, 0.005, "the anchor")
+		near(shoulder.force, 2 * G, 0.03 * 2 * G)
+		near(shoulder.torque, 2 * G * 0.3 * math.cos(0.3), 0.03 * 2 * G * 0.3)
+	end)
+
+	-- A limit acts once it is passed, so it may be passed by what the arm turns in one of the four substeps.
+	for _, spin in { 2, 10, 40 } do
+		case(`a {kind} stops an arm that comes from afar at {spin} rad/s`, function()
+			raft()
+			local arm, shoulder = doll(limits(kind, 1.2), X, { gravityScale = 0 })
+			arm.body.velocity = Y * 0.3 * spin
+			arm.body:setAngularVelocity(Z * spin)
+			near(most(60, function()
+				return shoulder.position
+			end), 1.2, 0.02 + spin * DT / 4)
+		end)
+	end
+
+	case(`a {kind} stops an arm that a torque throws across its whole range in a step`, function()
+		raft()
+		local arm, shoulder = doll(limits(kind, 0.2), X, { gravityScale = 0 })
+		-- A rod about its end. Unchecked, it would turn 0.5 rad in the step.
+		local inertia = 2 * 0.6 ^ 2 / 3
+		arm.body:addTorque(Z * inertia / DT ^ 2)
+		step()
+		local spinAtLimit, gainInSubstep = math.sqrt(2 * 0.2) / DT, 1 / (4 * DT)
+		under(shoulder.position, 0.2 + (spinAtLimit + gainInSubstep) * DT / 4, "the angle")
+	end)
+end
+
+case("a joint in a heap reads an impact, and breaks under one", function()
+	raft()
+	local arm, shoulder = doll({ kind = "ball", axis = Y, swingLimit = 1, breakForce = 700 }, -Y)
+	arm.body:applyImpulse(-Y * 10)
+	step()
+	near(shoulder.force, 10 / DT + 2 * G, 0.03 * 10 / DT)
+	step(20)
+	holds(not shoulder.broken)
+	arm.body:applyImpulse(-Y * 13)
+	step()
+	holds(shoulder.broken)
+end)
+
+case("a ragdoll has extra substeps and all its limits again once it is out of the heap", function(world)
+	raft()
+	local arm, _, trunk = doll(limits("ball", 0.6), X, { gravityScale = 0 })
+	local load = dynamic(ball(0.1), arm:toWorld(X * 0.4), { mass = 20, gravityScale = 0 })
+	spawn({ position = load.position, joint = { kind = "fixed", a = load, b = arm } })
+	step(2)
+	equals(extraSubsteps(world), 0)
+	trunk:teleport(vec(0, 0.5, -20))
+	step(17)
+	holds(extraSubsteps(world) > 0)
+	dynamic(ball(0.1), load.position + Y * 0.5, { mass = 20, velocity = -Y * 10 })
+	near(most(30, function()
+		return (arm.rotation * X):angleTo(trunk.rotation * X)
+	end), 0.6, 0.03)
+end)
+
+case("a joint's own substeps count in a heap too", function(world)
+	raft()
+	doll(with(limits("ball", 0.6), { substeps = 16 }), X)
+	equals(extraSubsteps(world), 12)
+end)
+
+case("a lorry is no ragdoll, though its hitch has a cone and it carries a heap", function(world)
+	suite.floor()
+	local function chassis(x)
+		local body = dynamic(box(4, 0.2, 2), vec(x, 0.7, 0), { mass = 2000, canSleep = false })
+		for _, at in { vec(-1.5, 0, -1.2), vec(1.5, 0, -1.2), vec(-1.5, 0, 1.2), vec(1.5, 0, 1.2) } do
+			local hub = vec(x, 0.4, 0) + at
+			local wheel = dynamic(ball(0.4), hub, { mass = 20 })
+			spawn({ position = hub, joint = { kind = "hinge", axis = Z, a = wheel, b = body } })
+		end
+		return body
+	end
+	local cab, trailer = chassis(0), chassis(5)
+	spawn({ position = vec(2.5, 0.7, 0), joint = { kind = "ball", axis = X, a = trailer, b = cab, swingLimit = 1 } })
+	for i = 0, 35 do
+		dynamic(box(0.3, 0.3, 0.3), vec(3.4 + 0.4 * (i % 9), 0.95, 0.4 * (i // 9) - 0.6), { mass = 20 })
+	end
+	step(90)
+	holds(extraSubsteps(world) > 8)
+	near(trailer.position.y, 0.7, 0.005)
+end)
+
+return { test = suite.test }

@@ -1,0 +1,46 @@
+//! Ragdolls in heaps: islands that are too large for the finer steps, where cost goes by the number of limbs.
+//!
+//! Such a ragdoll gets a second pass in place of extra substeps, since the whole heap takes as many as any. Its limbs keep
+//! their contacts while they lie still, and rapier is told only of the limits that they are near.
+
+use crate::EntityId;
+use crate::core::Core;
+use crate::engine::{Assembly, Islands};
+
+/// In steps: how often a ragdoll is asked whether it has left its heap. One that bounces on it would give it all more substeps.
+const LOOK_EVERY: u64 = 16;
+/// In m/s²: twice a free fall.
+const JOLT: f32 = 20.0;
+
+impl Core {
+    /// Whether an awake assembly is a ragdoll in a heap.
+    pub(super) fn is_in_heap(&self, assembly: &Assembly, islands: &mut Islands) -> bool {
+        if assembly.is_in_heap && !self.state.steps.is_multiple_of(LOOK_EVERY) {
+            return true;
+        }
+        assembly.is_ragdoll
+            && assembly.fixed.is_none()
+            && assembly.bodies.len() <= Islands::MOST_BODIES_IN_NEED
+            && islands.around_in_need(&self.engine, self.state.bodies[assembly.bodies[0]].handle).is_none()
+    }
+
+    /// Those of some assemblies that are in heaps, sorted, but for any that is pushed: it may reach any limit within a step.
+    pub(super) fn left_in_heaps(&self, keys: &[EntityId]) -> Vec<EntityId> {
+        let is_pushed = |&id: &EntityId| self.state.bodies[id].listed;
+        let is_left = |assembly: &Assembly| assembly.is_in_heap && !assembly.bodies.iter().any(is_pushed);
+        let mut left: Vec<_> = keys.iter().copied().filter(|&key| is_left(&self.engine.assemblies[key])).collect();
+        left.sort_unstable();
+        left
+    }
+
+    /// Whether it is in a heap, and the last step jolted none of its limbs.
+    pub(super) fn lies_calm(&self, assembly: &Assembly) -> bool {
+        let is_calm = |&id: &EntityId| {
+            let handle = self.state.bodies[id].handle;
+            let (track, body) = (self.engine.tracks.of(handle), &self.engine.bodies[handle]);
+            let [velocity, spin] = track.motion(self.state.steps);
+            velocity.distance(body.linvel()) + spin.distance(body.angvel()) * track.extent.thickness < JOLT * self.dt()
+        };
+        assembly.is_in_heap && assembly.bodies.iter().all(is_calm)
+    }
+}

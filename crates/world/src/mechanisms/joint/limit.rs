@@ -1,0 +1,67 @@
+//! Before each step: which of a joint's limits on turning rapier solves, and how softly.
+
+use lunge_scene::JointKind;
+use rapier3d::prelude::{JointAxesMask, SpringCoefficients};
+
+use super::JointState;
+use super::ball::OVERSHOOT;
+use crate::core::Core;
+use crate::math::{Pose, Vector};
+
+/// These stop a limb as rigidly as any joint, but take out two thirds of its error in a tick at 60 Hz, or none.
+const EASING: SpringCoefficients<f32> = SpringCoefficients { natural_frequency: 1e6, damping_ratio: 4.5e4 };
+const RESTING: SpringCoefficients<f32> = SpringCoefficients { natural_frequency: 1e6, damping_ratio: 1e9 };
+/// In radians from a limit, and metres at the anchor: errors that are left alone.
+const SLOP: [f32; 2] = [2e-3, 2e-4];
+/// A limit is near within this many radians, and as far again as the joint would turn in so many steps.
+const NEAR: f32 = 0.1;
+const STEPS_AHEAD: f32 = 3.0;
+
+impl JointState {
+    /// In a heap, rapier is told only of the limits that are near. It builds each anew in every substep, reached or not, and
+    /// can solve four joints at once only if they have no cone.
+    pub(super) fn tune_limits(&self, core: &mut Core, is_in_heap: bool) {
+        let [swing, twist] = match (self.bounds.cone, self.bounds.limits) {
+            (Some(cone), _) => cone.excesses(self.frames(core)),
+            (_, Some([min, max])) if self.kind == JointKind::Hinge => {
+                [f32::MIN, (min - self.angle).max(self.angle - max)]
+            }
+            _ => return,
+        };
+        let Some(handle) = self.handle else { return };
+        let Some(known) = core.engine.joints.get(handle) else { return };
+        let reach = match is_in_heap {
+            true => NEAR + STEPS_AHEAD * core.dt() * self.relative_spin(core).length(),
+            false => f32::MAX / 2.0,
+        };
+        let mut axes = JointAxesMask::empty();
+        axes.set(JointAxesMask::ANG_X, twist > -reach);
+        axes.set(JointAxesMask::ANG_Y, swing > -reach && !known.data.coupled_axes.is_empty());
+        let softness = match is_in_heap || self.bounds.cone.is_some() {
+            true => self.softness(core, swing.max(twist)),
+            false => SpringCoefficients::joint_defaults(),
+        };
+        // Any write has rapier lay out all its joints again.
+        if (axes, softness) != (known.data.limit_axes, known.data.softness)
+            && let Some(known) = core.engine.joints.get_mut(handle, false)
+        {
+            if axes != known.data.limit_axes {
+                known.data.limits.iter_mut().for_each(|limit| limit.impulse = 0.0);
+            }
+            (known.data.limit_axes, known.data.softness) = (axes, softness);
+        }
+    }
+
+    /// A limit acts only once it is passed, so a limb that is put right back on it chatters. `excess` is in radians.
+    fn softness(&self, core: &Core, excess: f32) -> SpringCoefficients<f32> {
+        let is_closed = |[a, b]: [Pose; 2]| {
+            let is_bent = || (a.rotation * Vector::X).distance(b.rotation * Vector::X) > SLOP[0];
+            a.translation.distance(b.translation) < SLOP[1] && !(self.kind == JointKind::Hinge && is_bent())
+        };
+        match excess {
+            _ if !(-SLOP[0]..=OVERSHOOT).contains(&excess) => SpringCoefficients::joint_defaults(),
+            _ if excess < SLOP[0] && is_closed(self.frames(core)) => RESTING,
+            _ => EASING,
+        }
+    }
+}

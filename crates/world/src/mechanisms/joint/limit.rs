@@ -14,8 +14,8 @@ const RESTING: SpringCoefficients<f32> = SpringCoefficients { natural_frequency:
 /// In radians from a limit, and metres at the anchor: errors that are left alone.
 const SLOP: [f32; 2] = [2e-3, 2e-4];
 /// A limit is near within this many radians, and as far again as the joint would turn in so many steps.
-const NEAR: f32 = 0.1;
-const STEPS_AHEAD: f32 = 3.0;
+const NEAR: f32 = 0.05;
+const STEPS_AHEAD: f32 = 2.0;
 
 impl JointState {
     /// In a heap, rapier is told only of the limits that are near. It builds each anew in every substep, reached or not, and
@@ -37,9 +37,11 @@ impl JointState {
         let mut axes = JointAxesMask::empty();
         axes.set(JointAxesMask::ANG_X, twist > -reach);
         axes.set(JointAxesMask::ANG_Y, swing > -reach && !known.data.coupled_axes.is_empty());
-        let softness = match is_in_heap || self.bounds.cone.is_some() {
-            true => self.softness(core, swing.max(twist)),
-            false => SpringCoefficients::joint_defaults(),
+        let softness = match swing.max(twist) {
+            // Under the weight of a heap, a joint that eases gives way.
+            excess if is_in_heap && excess > 2.0 * SLOP[0] => SpringCoefficients::joint_defaults(),
+            excess if is_in_heap || self.bounds.cone.is_some() => self.softness(core, excess),
+            _ => SpringCoefficients::joint_defaults(),
         };
         // Any write has rapier lay out all its joints again.
         if (axes, softness) != (known.data.limit_axes, known.data.softness)

@@ -22,23 +22,23 @@ const MOST_CLOSINGS: f32 = 4.0;
 const TWIST: usize = JointAxis::AngX as usize;
 
 impl JointState {
-    /// Call before a step.
-    pub(super) fn brace_limit(&self, core: &mut Core) {
+    /// Call before a step, with how many radians it is past its limits about its axis.
+    pub(super) fn brace_limit(&self, core: &mut Core, excess: f32) {
         // A hinge's own motor has that axis.
         let has_free_axis = self.kind == JointKind::Ball || (self.kind == JointKind::Hinge && self.motor.is_none());
         let Some(handle) = self.handle.filter(|_| has_free_axis) else { return };
         let Some(known) = core.engine.joints.get(handle) else { return };
         let is_braced = known.data.motor_axes.contains(JointAxesMask::ANG_X);
-        if !is_braced && known.data.limits[TWIST].impulse == 0.0 {
-            return;
-        }
         let least = match self.kind {
             _ if is_braced => RELIEVED,
             JointKind::Ball => ball::OVERSHOOT,
             _ => OVERSHOOT,
         };
+        if !is_braced && (excess <= least || known.data.limits[TWIST].impulse == 0.0) {
+            return;
+        }
         let was_retraced = || self.bodies().any(|body| core.engine.was_retraced(body));
-        let target = limit_passed_by(core, known, least).filter(|_| !was_retraced());
+        let target = (excess > least && !was_retraced()).then(|| passed_limit(core, known)).flatten();
         if !is_braced && target.is_none() {
             return;
         }
@@ -51,8 +51,8 @@ impl JointState {
     }
 }
 
-/// The limit that a joint is more than `least` radians past, as rapier's motors measure an angle.
-fn limit_passed_by(core: &Core, joint: &ImpulseJoint, least: f32) -> Option<f32> {
+/// The limit that a joint is past, as rapier's motors measure an angle.
+fn passed_limit(core: &Core, joint: &ImpulseJoint) -> Option<f32> {
     let (data, bodies) = (&joint.data, &core.engine.bodies);
     let limits = data.limits(JointAxis::AngX)?;
     let turn = (*bodies[joint.body1()].rotation() * data.local_frame1.rotation).inverse()
@@ -62,5 +62,5 @@ fn limit_passed_by(core: &Core, joint: &ImpulseJoint, least: f32) -> Option<f32>
     // They take it from the quaternion's X alone, which shrinks as a ball joint swings.
     let half = ((limit + PI).rem_euclid(2.0 * PI) - PI) / 2.0;
     let along = (turn.x * turn.x + turn.w * turn.w).sqrt().min(1.0) * libm::sinf(half);
-    ((twist - limit).abs() > least).then(|| 2.0 * libm::asinf(along))
+    Some(2.0 * libm::asinf(along))
 }

@@ -29,7 +29,6 @@ impl Joints {
             if is_awake {
                 let key = joint.a.body.and_then(|body| core.engine.assemblies.key_of(body));
                 joint.tune_limits(core, key.is_some_and(|key| left_in_heaps.binary_search(&key).is_ok()));
-                joint.brace_limit(core);
                 joint.note_turntable(core);
             }
         }

@@ -1,5 +1,7 @@
 //! Before each step: which of a joint's limits on turning rapier solves, and how softly.
 
+use std::cell::LazyCell;
+
 use lunge_scene::JointKind;
 use rapier3d::prelude::{JointAxesMask, SpringCoefficients};
 
@@ -21,12 +23,13 @@ impl JointState {
     /// In a heap, rapier is told only of the limits that are near. It builds each anew in every substep, reached or not, and
     /// can solve four joints at once only if they have no cone.
     pub(super) fn tune_limits(&self, core: &mut Core, is_in_heap: bool) {
+        let frames = LazyCell::new(|| self.frames(core));
         let [swing, twist] = match (self.bounds.cone, self.bounds.limits) {
-            (Some(cone), _) => cone.excesses(self.frames(core)),
+            (Some(cone), _) => cone.excesses(*frames),
             (_, Some([min, max])) if self.kind == JointKind::Hinge => {
                 [f32::MIN, (min - self.angle).max(self.angle - max)]
             }
-            _ => return,
+            _ => return self.brace_limit(core, f32::MIN),
         };
         let Some(handle) = self.handle else { return };
         let Some(known) = core.engine.joints.get(handle) else { return };
@@ -40,7 +43,7 @@ impl JointState {
         let softness = match swing.max(twist) {
             // Under the weight of a heap, a joint that eases gives way.
             excess if is_in_heap && excess > 2.0 * SLOP[0] => SpringCoefficients::joint_defaults(),
-            excess if is_in_heap || self.bounds.cone.is_some() => self.softness(core, excess),
+            excess if is_in_heap || self.bounds.cone.is_some() => self.softness(excess, || *frames),
             _ => SpringCoefficients::joint_defaults(),
         };
         // Any write has rapier lay out all its joints again.
@@ -52,17 +55,18 @@ impl JointState {
             }
             (known.data.limit_axes, known.data.softness) = (axes, softness);
         }
+        self.brace_limit(core, twist);
     }
 
     /// A limit acts only once it is passed, so a limb that is put right back on it chatters. `excess` is in radians.
-    fn softness(&self, core: &Core, excess: f32) -> SpringCoefficients<f32> {
+    fn softness(&self, excess: f32, frames: impl Fn() -> [Pose; 2]) -> SpringCoefficients<f32> {
         let is_closed = |[a, b]: [Pose; 2]| {
             let is_bent = || (a.rotation * Vector::X).distance(b.rotation * Vector::X) > SLOP[0];
             a.translation.distance(b.translation) < SLOP[1] && !(self.kind == JointKind::Hinge && is_bent())
         };
         match excess {
             _ if !(-SLOP[0]..=OVERSHOOT).contains(&excess) => SpringCoefficients::joint_defaults(),
-            _ if excess < SLOP[0] && is_closed(self.frames(core)) => RESTING,
+            _ if excess < SLOP[0] && is_closed(frames()) => RESTING,
             _ => EASING,
         }
     }

@@ -13,6 +13,7 @@ mod jump;
 mod limit;
 mod pinch;
 mod reaction;
+mod rows;
 mod saved;
 mod servo;
 mod slender;

@@ -26,7 +26,7 @@ pub(crate) struct Assembly {
     pub extra: usize,
     /// A third of its joints are ball joints with limits, and none leads to anything fixed.
     pub is_ragdoll: bool,
-    /// It is a ragdoll in an island that is too large for the finer steps.
+    /// It is a ragdoll in an island of very many bodies.
     pub is_in_heap: bool,
     /// For how many steps in a row it has had more than it needs.
     pub steps_to_spare: u32,

@@ -1,4 +1,4 @@
--- Ragdolls that touch more bodies than the finer steps take.
+-- Ragdolls in heaps: among over 128 bodies that touch.
 
 local kit, suite = require("./kit"), require("../support/suite")
 local case, near, equals, holds = suite.case, suite.near, suite.equals, suite.holds
@@ -6,12 +6,12 @@ local step, spawn, dynamic = suite.step, suite.spawn, suite.dynamic
 local box, ball, under, most, with = suite.box, suite.ball, kit.under, kit.most, kit.with
 local G, DT, X, Y, Z = suite.G, suite.DT, kit.X, kit.Y, kit.Z
 
--- A raft on the floor, with its top at y = 0.2 and 36 crates along one edge. Whatever lies on it is in a heap.
+-- A raft on the floor, with its top at y = 0.2 and 130 crates along one edge. Whatever lies on it is in a heap.
 local function raft()
 	suite.floor()
 	dynamic(box(20, 0.2, 8), Y * 0.1, { mass = 1000, canSleep = false })
-	for i = 1, 36 do
-		dynamic(box(0.4, 0.4, 0.4), vec(0.5 * i - 9.25, 0.4, 3.5), { mass = 5 })
+	for i = 0, 129 do
+		dynamic(box(0.2, 0.2, 0.2), vec(0.3 * (i % 65) - 9.6, 0.3, 3.3 + 0.3 * (i // 65)), { mass = 2 })
 	end
 end
 
@@ -105,6 +105,34 @@ case("a ragdoll has extra substeps and all its limits again once it is out of th
 	end), 0.6, 0.03)
 end)
 
+-- Four ragdolls of ten limbs, with no friction in their joints, laid across each other.
+local function logs()
+	local limbs = {}
+	for layer = 0, 3 do
+		local along, aside = if layer % 2 == 0 then X else Z, if layer % 2 == 0 then Z else X
+		local start = Y * (0.1 + 0.2 * layer) - along * 1.35 + aside * (if layer < 2 then 0.2 else -0.2)
+		local size = along * 0.15 + vector.one * 0.15
+		for i = 0, 9 do
+			local limb = dynamic(box(size.x, size.y, size.z), start + along * 0.3 * i, { mass = if i % 3 == 0 then 20 else 2 })
+			if i > 0 then
+				local joint = with(limits("ball", 0.15), { a = limb, b = limbs[#limbs], axis = along })
+				spawn({ position = limb.position - along * 0.15, joint = joint })
+			end
+			table.insert(limbs, limb)
+		end
+	end
+	return limbs
+end
+
+case("a few stiff ragdolls are no heap, and lie still enough to sleep", function()
+	suite.floor()
+	local limbs = logs()
+	step(300)
+	for _, limb in limbs do
+		holds(limb.body.sleeping)
+	end
+end)
+
 case("a joint's own substeps count in a heap too", function(world)
 	raft()
 	doll(with(limits("ball", 0.6), { substeps = 16 }), X)
@@ -124,8 +152,8 @@ case("a lorry is no ragdoll, though its hitch has a cone and it carries a heap",
 	end
 	local cab, trailer = chassis(0), chassis(5)
 	spawn({ position = vec(2.5, 0.7, 0), joint = { kind = "ball", axis = X, a = trailer, b = cab, swingLimit = 1 } })
-	for i = 0, 35 do
-		dynamic(box(0.3, 0.3, 0.3), vec(3.4 + 0.4 * (i % 9), 0.95, 0.4 * (i // 9) - 0.6), { mass = 20 })
+	for i = 0, 135 do
+		dynamic(box(0.2, 0.2, 0.2), vec(3.16 + 0.23 * (i % 17), 0.9, 0.23 * (i // 17) - 0.8), { mass = 5 })
 	end
 	step(90)
 	holds(extraSubsteps(world) > 8)

@@ -9,6 +9,9 @@ use crate::engine::{Engine, owner_of};
 const MOST_BODIES: usize = 8;
 const MOST_MASS_RATIO: f32 = 50.0;
 
+/// The most for an island that rapier has already got wrong.
+const MOST_BODIES_IN_NEED: usize = 32;
+
 pub(crate) type Island = SmallVec<[RigidBodyHandle; MOST_BODIES]>;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,9 +29,6 @@ enum Mark {
 pub(crate) struct Islands(Vec<Mark>);
 
 impl Islands {
-    /// The most for an island that rapier has already got wrong.
-    pub const MOST_BODIES_IN_NEED: usize = 32;
-
     fn mark(&self, handle: RigidBodyHandle) -> Mark {
         self.0.get(handle.into_raw_parts().0 as usize).copied().unwrap_or_default()
     }
@@ -47,8 +47,13 @@ impl Islands {
 
     /// The same, with more leeway.
     pub fn around_in_need(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
+        self.of_at_most(engine, first, MOST_BODIES_IN_NEED)
+    }
+
+    /// `most` must be the same in every call.
+    pub fn of_at_most(&mut self, engine: &Engine, first: RigidBodyHandle, most: usize) -> Option<Island> {
         let mut island: Island = smallvec![first];
-        let is_small = self.grow(engine, &mut island, Self::MOST_BODIES_IN_NEED, Mark::Huge);
+        let is_small = self.grow(engine, &mut island, most, Mark::Huge);
         self.conclude(engine, island, if is_small { Mark::Small } else { Mark::Huge })
     }
 

@@ -1,4 +1,4 @@
-//! Ragdolls in heaps: islands that are too large for the finer steps, where cost goes by the number of limbs.
+//! Ragdolls in heaps: islands so large that cost goes by the number of limbs.
 //!
 //! Such a ragdoll gets a second pass in place of extra substeps, since the whole heap takes as many as any. Its limbs keep
 //! their contacts while they lie still, and rapier is told only of the limits that they are near.
@@ -7,6 +7,10 @@ use crate::EntityId;
 use crate::core::Core;
 use crate::engine::{Assembly, Islands};
 
+/// In bodies: a dozen ragdolls. Fewer can afford the substeps, with which they lie stiller.
+const SHORT_OF_A_HEAP: usize = 128;
+/// With more it is a tail or a net, whose loads go a long way.
+const MOST_LIMBS: usize = 32;
 /// In steps: how often a ragdoll is asked whether it has left its heap. One that bounces on it would give it all more substeps.
 const LOOK_EVERY: u64 = 16;
 /// In m/s²: twice a free fall.
@@ -18,10 +22,12 @@ impl Core {
         if assembly.is_in_heap && !self.state.steps.is_multiple_of(LOOK_EVERY) {
             return true;
         }
+        let first = self.state.bodies[assembly.bodies[0]].handle;
         assembly.is_ragdoll
             && assembly.fixed.is_none()
-            && assembly.bodies.len() <= Islands::MOST_BODIES_IN_NEED
-            && islands.around_in_need(&self.engine, self.state.bodies[assembly.bodies[0]].handle).is_none()
+            && assembly.bodies.len() <= MOST_LIMBS
+            && !islands.has_given(first)
+            && islands.of_at_most(&self.engine, first, SHORT_OF_A_HEAP).is_none()
     }
 
     /// Those of some assemblies that are in heaps, sorted, but for any that is pushed: it may reach any limit within a step.

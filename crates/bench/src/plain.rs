@@ -33,6 +33,7 @@ fn build(trial: &Trial) -> Result<(PhysicsWorld, Vec<RigidBodyHandle>)> {
     // It keeps rapier's merging of a mesh's contacts, for which Lunge has its own.
     let settings = &mut world.integration_parameters;
     (settings.max_ccd_substeps, settings.normalized_prediction_distance) = (0, 0.01);
+    settings.normalized_contact_recycle_distance = 0.01;
     // As in Lunge, the smaller unit narrows the broad phase's margin and leaves every other length as it was.
     settings.length_unit = 0.125;
     for length in [

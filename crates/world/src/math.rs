@@ -81,8 +81,17 @@ pub(crate) fn not_negative(number: f32, what: &str) -> Result<f32> {
 
 #[inline(always)]
 pub(crate) fn place(point: Vec3, what: &str) -> Result<Vector> {
-    let point = finite(point, what)?;
-    if point.abs().max_element() <= FARTHEST { Ok(point) } else { Err(too_far(point.x, point.y, point.z, what)) }
+    require_place(point, what).map(|()| to_glam(point))
+}
+
+/// The check of [`place`] alone.
+#[inline(always)]
+pub(crate) fn require_place(point: Vec3, what: &str) -> Result<()> {
+    if point.x.abs() <= FARTHEST && point.y.abs() <= FARTHEST && point.z.abs() <= FARTHEST {
+        return Ok(());
+    }
+    require_finite(point, what)?;
+    Err(too_far(point.x, point.y, point.z, what))
 }
 
 pub(crate) fn unit_rotation(rotation: Quat) -> Result<Rotation> {

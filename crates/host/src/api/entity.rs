@@ -10,7 +10,7 @@ use crate::errors::forgotten;
 use crate::runtime::Runtime;
 use crate::runtime::change::WhichCollider;
 use crate::value::push_node;
-use crate::{Entity, EntityId, Pose, Result, Vec3, World};
+use crate::{Entity, EntityId, Result, Vec3, World};
 
 #[rustfmt::skip]
 pub const MEMBERS: &[Member] = &[
@@ -35,20 +35,20 @@ pub const MEMBERS: &[Member] = &[
     get!("chain": "Chain", "Its chain, or nil.", |c| c.entity().map(|_| c.component(Class::Chain))?),
     get!("character": "Character", "Its character, or nil.", |c| c.entity().map(|_| c.component(Class::Character))?),
     get_set!("position": "vector", "In the world. Assigning drives a kinematic body there through the next step; anything else jumps.",
-        |c| c.pose()?.translation.vector, c.write_pose(World::set_position, c.vector(3, "position")?)?),
+        |c| c.entity()?.pose().translation.vector, c.write_pose(World::set_position, c.vector(3, "position")?)?),
     get_set!("rotation": "Quat", "In the world. Assigned as `position` is.",
-        |c| c.pose()?.rotation, c.write_pose(World::set_rotation, c.rotation(3, "rotation")?)?),
+        |c| c.entity()?.pose().rotation, c.write_pose(World::set_rotation, c.rotation(3, "rotation")?)?),
     get_set!("localPosition": "vector", "Relative to its parent.",
         |c| c.entity()?.local_pose().translation.vector, c.write_pose(World::set_local_position, c.vector(3, "localPosition")?)?),
     get_set!("localRotation": "Quat", "Relative to its parent.",
         |c| c.entity()?.local_pose().rotation, c.write_pose(World::set_local_rotation, c.rotation(3, "localRotation")?)?),
-    get!("forward": "vector", "Its -Z axis in the world.", |c| c.pose()?.rotation * Vec3::new(0.0, 0.0, -1.0)),
-    get!("right": "vector", "Its +X axis in the world.", |c| c.pose()?.rotation * Vec3::x()),
-    get!("up": "vector", "Its +Y axis in the world.", |c| c.pose()?.rotation * Vec3::y()),
-    call!("toLocal" "(point: VectorLike): vector", "A world point in its own frame.", |c| c.pose()?.inverse_transform_point(&c.vector(2, "point")?.into()).coords),
-    call!("toWorld" "(point: VectorLike): vector", "A point of its own frame in the world.", |c| c.pose()?.transform_point(&vector!(c, 2, "point").into()).coords),
-    call!("toLocalAxis" "(direction: VectorLike): vector", "A world direction in its own axes.", |c| c.pose()?.inverse_transform_vector(&c.vector(2, "direction")?)),
-    call!("toWorldAxis" "(direction: VectorLike): vector", "A direction of its own in world axes.", |c| c.pose()?.rotation * c.vector(2, "direction")?),
+    get!("forward": "vector", "Its -Z axis in the world.", |c| c.entity()?.pose().rotation * Vec3::new(0.0, 0.0, -1.0)),
+    get!("right": "vector", "Its +X axis in the world.", |c| c.entity()?.pose().rotation * Vec3::x()),
+    get!("up": "vector", "Its +Y axis in the world.", |c| c.entity()?.pose().rotation * Vec3::y()),
+    call!("toLocal" "(point: VectorLike): vector", "A world point in its own frame.", |c| c.entity()?.pose().inverse_transform_point(&c.vector(2, "point")?.into()).coords),
+    call!("toWorld" "(point: VectorLike): vector", "A point of its own frame in the world.", |c| c.entity()?.pose().transform_point(&vector!(c, 2, "point").into()).coords),
+    call!("toLocalAxis" "(direction: VectorLike): vector", "A world direction in its own axes.", |c| c.entity()?.pose().inverse_transform_vector(&c.vector(2, "direction")?)),
+    call!("toWorldAxis" "(direction: VectorLike): vector", "A direction of its own in world axes.", |c| c.entity()?.pose().rotation * c.vector(2, "direction")?),
     call!("hasTag" "(tag: string): boolean", "Whether the tag is among its `tags`.", |c| c.entity()?.has_tag(&c.text(2, "tag")?)),
     call!("find" "(path: string): Entity?", "The descendant at a path of names, such as `\"turret/barrel\"`.", |c| c.entity()?.find(&c.text(2, "path")?)),
     call!("send" "(name: string, data: any?): ()", "Has its `onMessage` called next tick, with a copy of `data`.", |c| {
@@ -81,11 +81,6 @@ impl<R: Deref<Target = Runtime>> Access<'_, R> {
     #[inline(always)]
     fn entity(&self) -> Result<Entity<'_>> {
         self.runtime.world.entity(self.id).ok_or_else(|| forgotten(self.id))
-    }
-
-    #[inline(always)]
-    fn pose(&self) -> Result<Pose> {
-        Ok(self.entity()?.pose())
     }
 }
 

@@ -29,7 +29,9 @@ pub const MEMBERS: &[Member] = &[
     call!("raycastAll" "(origin: VectorLike, direction: VectorLike, maxDistance: number, options: QueryOptions?): { Hit }",
         "Every hit, nearest first.", |c| c.all_named(c.cast(2, World::raycast_all)?)),
     call!("raycastDistance" "(origin: VectorLike, direction: VectorLike, maxDistance: number, options: QueryOptions?): number?",
-        "The distance to the nearest hit, without making a table.", |c| c.cast(2, World::raycast_distance)?),
+        "The distance to the nearest hit, without making a table.", |c| {
+        c.cast(2, #[inline(always)] |world, origin, direction, reach, filter| world.raycast_distance(origin, direction, reach, filter))?
+    }),
     call!("shapecast" "(shape: { [string]: any }, origin: VectorLike, direction: VectorLike, maxDistance: number, options: QueryOptions?): Hit?",
         "The first thing that a shape, written as a collider, meets on its way.", |c| {
         let shape = c.shape(2)?;

@@ -10,10 +10,12 @@ use crate::{BodyKind, EntityId, Quat, Result, Vec3};
 impl Core {
     #[inline(always)]
     pub fn pose_at(&self, id: EntityId, moment: Moment) -> Pose {
-        match self.state.bodies.get(id) {
+        // By reference, or a body's would be copied through memory too.
+        let pose = match self.state.bodies.get(id) {
             Some(body) => body_pose(&self.engine.bodies[body.handle], moment),
-            None => self.pose_without_body(id, moment),
-        }
+            None => &self.pose_without_body(id, moment),
+        };
+        *pose
     }
 
     fn pose_without_body(&self, id: EntityId, moment: Moment) -> Pose {

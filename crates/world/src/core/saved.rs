@@ -136,7 +136,7 @@ impl SavedMotion {
         let moves = body.is_dynamic();
         Self {
             pose: Stored::store(body.position()),
-            target: Stored::store(&body_pose(body, Moment::Written)),
+            target: Stored::store(body_pose(body, Moment::Written)),
             velocity: if moves { body.linvel() } else { Vector::ZERO }.into(),
             spin: if moves { body.angvel() } else { Vector::ZERO }.into(),
             asleep: moves && body.is_sleeping(),

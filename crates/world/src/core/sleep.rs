@@ -6,7 +6,7 @@
 use rapier3d::prelude::{ImpulseJoint, JointAxesMask, RigidBody, RigidBodyActivation, Vector};
 
 use super::Core;
-use crate::engine::{ColliderKey, LENGTH_UNIT, owner_of, swept_bounds};
+use crate::engine::{Assembly, ColliderKey, LENGTH_UNIT, owner_of, swept_bounds};
 use crate::{BodyKind, EntityId};
 
 /// Below this speed and spin a body that touches nothing counts as still.
@@ -15,7 +15,6 @@ const STILL: f32 = 1e-6;
 const STILL_ON_JOINTS: f32 = 1e-3;
 /// The speed and spin for one whose assembly lies on something, or on a cone: both yield a little, and so stir it.
 const STILL_IN_A_HEAP: [f32; 2] = [0.035, 0.3];
-const MOST_LIMBS: usize = 32;
 
 pub(crate) fn tune(activation: &mut RigidBodyActivation, dt: f32) {
     // Rapier compares this with half the speed, so supported bodies sleep below 4 cm/s.
@@ -81,7 +80,8 @@ impl Core {
         !(is_still || self.is_borne(body) || (is_jointed && is_under(STILL_IN_A_HEAP) && self.has_borne_limb(id)))
     }
 
-    fn is_borne(&self, body: &RigidBody) -> bool {
+    /// Whether contacts or wheels held it up in the last step.
+    pub fn is_borne(&self, body: &RigidBody) -> bool {
         let mut pairs =
             body.colliders().iter().flat_map(|&collider| self.engine.narrow_phase.contact_pairs_with(collider));
         // A car that still rolls is kept awake by its wheels.
@@ -91,7 +91,7 @@ impl Core {
     /// Whether something bears a body that this one is joined to, directly or not, or it lies on a cone.
     fn has_borne_limb(&self, id: EntityId) -> bool {
         let (mut limbs, mut next) = (vec![self.state.bodies[id].handle], 0);
-        while let Some(&limb) = limbs.get(next).filter(|_| next < MOST_LIMBS) {
+        while let Some(&limb) = limbs.get(next).filter(|_| next < Assembly::MOST_LIMBS) {
             for other in self.engine.joints.attached_joints(limb).flat_map(|(first, second, ..)| [first, second]) {
                 if self.engine.bodies[other].is_dynamic() && !limbs.contains(&other) {
                     limbs.push(other);

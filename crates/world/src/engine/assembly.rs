@@ -5,6 +5,7 @@ use std::ops::Index;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::math::Pose;
 use crate::{EntityId, IdMap};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -30,9 +31,22 @@ pub(crate) struct Assembly {
     pub is_in_heap: bool,
     /// For how many steps in a row it has had more than it needs.
     pub steps_to_spare: u32,
+    pub rest: Rest,
+}
+
+/// Where a ragdoll's limbs have lain, give or take a tremble.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Rest {
+    /// One for each body, or none as yet.
+    pub poses: Vec<Pose>,
+    /// A step's number.
+    pub since: u64,
 }
 
 impl Assembly {
+    /// With more bodies it is no ragdoll but a tail or a net, whose loads go a long way.
+    pub const MOST_LIMBS: usize = 32;
+
     /// Whether it surely closes on itself or is held at two places, as a bridge is.
     pub fn has_loop(&self) -> bool {
         self.joints.len() > self.bodies.len()
@@ -94,6 +108,12 @@ impl Assemblies {
     pub fn note_steps_to_spare(&mut self, key: EntityId, steps: u32) {
         if let Some(assembly) = self.all.get_mut(&key) {
             assembly.steps_to_spare = steps;
+        }
+    }
+
+    pub fn note_rest(&mut self, key: EntityId, rest: Rest) {
+        if let Some(assembly) = self.all.get_mut(&key) {
+            assembly.rest = rest;
         }
     }
 

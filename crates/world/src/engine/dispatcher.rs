@@ -57,6 +57,7 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
 
         let mut memories = Memories::new();
         take_memories(manifolds, is_flipped, &mut memories);
+        shrink_to(manifolds, patches.len());
         grow_to(manifolds, patches.len());
         for (manifold, patch) in manifolds.iter_mut().zip(&patches) {
             fill(manifold, patch, &b_in_a, is_flipped);
@@ -116,10 +117,15 @@ fn ball_gap(second_in_first: &Pose, first: &dyn Shape, second: &dyn Shape) -> Op
     }
 }
 
-/// The list never shrinks: rapier keeps its solver's place for a manifold in the manifold.
 #[inline]
 fn clear(manifolds: &mut [ContactManifold]) {
     manifolds.iter_mut().for_each(|manifold| manifold.points.clear());
+}
+
+/// Rapier works on empty manifolds too. But one that was solved in the last step must stay, since it holds its place in the solver.
+#[inline]
+fn shrink_to(manifolds: &mut Vec<ContactManifold>, count: usize) {
+    while manifolds.len() > count.max(1) && manifolds.pop_if(|last| last.data.solver_contacts.is_empty()).is_some() {}
 }
 
 /// Most pairs only ever have one, and a `Vec` by itself would make room for four.

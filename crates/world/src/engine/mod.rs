@@ -32,7 +32,7 @@ use rapier3d::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::assembly::{Assemblies, Assembly};
+pub(crate) use self::assembly::{Assemblies, Assembly, Rest};
 pub(crate) use self::ledge::Ledge;
 pub(crate) use self::packed::{PackedEngine, SpareBuffer};
 pub(crate) use self::pipeline::{LENGTH_UNIT, Pipeline, StepSettings};
@@ -281,8 +281,8 @@ pub(crate) enum Moment {
 }
 
 #[inline(always)]
-pub(crate) fn body_pose(body: &RigidBody, moment: Moment) -> Pose {
-    if moment == Moment::Written && body.is_kinematic() { *body.next_position() } else { *body.position() }
+pub(crate) fn body_pose(body: &RigidBody, moment: Moment) -> &Pose {
+    if moment == Moment::Written && body.is_kinematic() { body.next_position() } else { body.position() }
 }
 
 /// `vector` with zero along the three locked axes whose flags start at `first_bit`.

@@ -74,9 +74,15 @@ impl Rotor {
         let middle = self.moments[(3 - least - most).min(2)];
         // How much faster it turns about each axis than a ball with the middle moment.
         let excess = self.moments.recip() - middle.recip();
-        let is_exact = torque == DVec3::ZERO && (excess[least] == 0.0 || excess[most] == 0.0);
+        if torque == DVec3::ZERO && (excess[least] == 0.0 || excess[most] == 0.0) {
+            let axle = rotation * (self.frame * DVec3::AXES[if excess[least] == 0.0 { most } else { least }]);
+            let odd = self.moments[if excess[least] == 0.0 { most } else { least }];
+            // It turns about its axle, and that about its momentum.
+            let twist = axle * (spin.dot(axle) * (1.0 - odd / middle));
+            let precession = DQuat::from_scaled_axis((spin - twist) * time);
+            return (precession * turned(rotation, twist * time), precession * spin);
+        }
         let steps = ((spin.length() + gained.length()) * time / STEP).ceil().clamp(1.0, MOST_STEPS);
-        let steps = if is_exact { 1.0 } else { steps };
 
         let (step, mut axes) = (time / steps, rotation * self.frame);
         let mut momentum = axes * (self.moments * (axes.inverse() * spin));
@@ -94,7 +100,7 @@ impl Rotor {
         }
         let spin_at = |axes: DQuat| axes * ((axes.inverse() * momentum) / self.moments);
         let mut axes = axes.normalize();
-        if torque == DVec3::ZERO && !is_exact {
+        if torque == DVec3::ZERO {
             // Turning it about this axis changes its energy fastest.
             let steepest = momentum.cross(spin_at(axes));
             let turn = steepest * (0.5 * momentum.dot(spin_at(axes) - spin) / steepest.length_squared());

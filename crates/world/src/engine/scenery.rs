@@ -42,7 +42,7 @@ pub(super) fn pivot_of(body: &RigidBody, [from, to]: [&Pose; 2]) -> Vector {
 /// All the space that a collider covers between where its body is and where it is being driven.
 pub(crate) fn swept_bounds(collider: &Collider, body: &RigidBody) -> Aabb {
     let in_body = collider.position_wrt_parent().copied().unwrap_or_default();
-    let [from, to] = [Moment::Actual, Moment::Written].map(|moment| body_pose(body, moment));
+    let [from, to] = [Moment::Actual, Moment::Written].map(|moment| *body_pose(body, moment));
     let bounds = collider.shape().compute_aabb(&(to * in_body));
     if from == to {
         return bounds;
@@ -100,13 +100,18 @@ impl Scenery {
     }
 
     /// Whether a ball of this radius may meet any between two points. A mesh's own bounds do not count.
-    pub(super) fn lies_along(&self, path: [DVec3; 2], radius: f64, colliders: &ColliderSet) -> bool {
-        let along = |[from, to]: [DVec3; 2]| Region::swept([from; 2], [to; 2], radius);
-        self.near(&along(path), colliders).any(|(collider, _)| {
-            let (pose, mut has_piece) = (widen(collider.position()), false);
-            let region = along(path.map(|point| pose.inverse_transform_point(point)));
-            Solid::of(collider.shape()).each_piece(&region, |_| has_piece = true);
-            has_piece
+    pub(super) fn lies_along(
+        &self,
+        path: [DVec3; 2],
+        radius: f64,
+        bodies: &RigidBodySet,
+        colliders: &ColliderSet,
+    ) -> bool {
+        self.near(&Region::swept([path[0]; 2], [path[1]; 2], radius), colliders).any(|(collider, _)| {
+            let pose = widen(collider.position());
+            // What is driven was elsewhere for most of the step.
+            collider.parent().is_some_and(|body| !bodies[body].is_fixed())
+                || Solid::of(collider.shape()).lies_along(path.map(|point| pose.inverse_transform_point(point)), radius)
         })
     }
 

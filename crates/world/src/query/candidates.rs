@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::Work;
 use crate::EntityId;
+use crate::engine::collide::Slabs;
 use crate::engine::{ColliderKey, Engine, Moment};
 use crate::entity::{Entities, Layers};
 use crate::math::Pose;
@@ -201,11 +202,11 @@ impl<'w> Search<'w> {
     pub fn along_ray(&self, ray: &Ray, reach: f32, filter: &Filter, measure: impl Fn(Candidate<'w>) -> Option<f32>) {
         let (end, rounding) = (ray.point_at(reach), 1e-6 * (reach + ray.origin.abs().element_sum()));
         let bounds = BvhNode::leaf(Aabb::new(ray.origin.min(end) - rounding, ray.origin.max(end) + rounding), 0);
-        let is_short = reach <= SHORT_RAY;
+        let (is_short, slabs) = (reach <= SHORT_RAY, Slabs::new(ray.origin, ray.dir));
         let entry = |node: &BvhNode, nearest| match node.intersects(&bounds) {
             false => f32::MAX,
             true if is_short && !node.is_leaf() => 0.0,
-            true => node.cast_ray(ray, nearest),
+            true => slabs.entry(node.mins(), node.maxs(), nearest).unwrap_or(f32::MAX),
         };
         self.each_tree(filter, |tree, leaves| {
             // Just beyond, so that an equally near collider is still visited.

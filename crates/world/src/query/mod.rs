@@ -96,22 +96,30 @@ impl QueryShape {
     }
 }
 
+/// Apart from [`unit_ray`], since a vector in a `Result` goes through memory.
 #[inline(always)]
-fn ray(origin: Vec3, direction: Vec3, max_distance: f32) -> Result<(Ray, f32)> {
-    let (origin, direction) = (math::place(origin, "origin")?, math::finite(direction, "direction")?);
-    let squared = direction.length_squared();
-    let direction = match squared {
-        1.0 => direction,
-        _ if squared.is_normal() => direction / squared.sqrt(),
-        _ => (direction / direction.abs().max_element())
-            .try_normalize()
-            .ok_or_else(|| Error::range("direction cannot be zero"))?,
-    };
-    if max_distance >= 0.0 {
-        Ok((Ray::new(origin, direction), max_distance.min(1e13)))
+fn check_ray(origin: Vec3, direction: Vec3, max_distance: f32) -> Result<()> {
+    math::require_place(origin, "origin")?;
+    math::require_finite(direction, "direction")?;
+    if direction.x == 0.0 && direction.y == 0.0 && direction.z == 0.0 {
+        Err(Error::range("direction cannot be zero"))
+    } else if max_distance >= 0.0 {
+        Ok(())
     } else {
         Err(Error::range(format!("maxDistance must be 0 or more, not {max_distance}")))
     }
+}
+
+/// With its reach. Call [`check_ray`] first.
+#[inline(always)]
+fn unit_ray(origin: Vec3, direction: Vec3, max_distance: f32) -> (Ray, f32) {
+    let direction = math::to_glam(direction);
+    let direction = match direction.length_squared() {
+        1.0 => direction,
+        squared if squared.is_normal() => direction / squared.sqrt(),
+        _ => (direction / direction.abs().max_element()).normalize(),
+    };
+    (Ray::new(math::to_glam(origin), direction), max_distance.min(1e13))
 }
 
 /// A convex shape that contains the origin answers zero, and is skipped.
@@ -171,7 +179,8 @@ impl<'w> Search<'w> {
         max_distance: f32,
         filter: &QueryFilter,
     ) -> Result<Option<Hit>> {
-        let (ray, reach) = ray(origin, direction, max_distance)?;
+        check_ray(origin, direction, max_distance)?;
+        let (ray, reach) = unit_ray(origin, direction, max_distance);
         Ok(self.cast_ray(&ray, reach, &self.filter_for(filter), |_, _| true).map(|(hit, _)| hit))
     }
 
@@ -183,7 +192,8 @@ impl<'w> Search<'w> {
         max_distance: f32,
         filter: &QueryFilter,
     ) -> Result<Option<f32>> {
-        let (ray, reach) = ray(origin, direction, max_distance)?;
+        check_ray(origin, direction, max_distance)?;
+        let (ray, reach) = unit_ray(origin, direction, max_distance);
         let nearest = Cell::new(f32::MAX);
         self.along_ray(&ray, reach, &self.filter_for(filter), |candidate| {
             let distance = ray_distance(&candidate, &ray, reach)?.distance;
@@ -200,7 +210,8 @@ impl<'w> Search<'w> {
         max_distance: f32,
         filter: &QueryFilter,
     ) -> Result<Vec<Hit>> {
-        let (ray, reach) = ray(origin, direction, max_distance)?;
+        check_ray(origin, direction, max_distance)?;
+        let (ray, reach) = unit_ray(origin, direction, max_distance);
         let mut hits = Vec::new();
         self.each_candidate(
             &self.filter_for(filter),
@@ -219,7 +230,8 @@ impl<'w> Search<'w> {
         max_distance: f32,
         filter: &QueryFilter,
     ) -> Result<Option<Hit>> {
-        let (ray, reach) = ray(origin, direction, max_distance)?;
+        check_ray(origin, direction, max_distance)?;
+        let (ray, reach) = unit_ray(origin, direction, max_distance);
         let start = shape.at(ray.origin);
         let bounds = shape.shape.compute_aabb(&start);
         let center_ray = Ray::new(bounds.center(), ray.dir);

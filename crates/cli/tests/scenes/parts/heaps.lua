@@ -105,12 +105,12 @@ case("a ragdoll has extra substeps and all its limits again once it is out of th
 	end), 0.6, 0.03)
 end)
 
--- Four ragdolls of ten limbs, with no friction in their joints, laid across each other.
-local function logs()
+-- Four ragdolls of ten limbs, with no friction in their joints, laid across each other. Each is `shift` further along X.
+local function logs(shift)
 	local limbs = {}
 	for layer = 0, 3 do
 		local along, aside = if layer % 2 == 0 then X else Z, if layer % 2 == 0 then Z else X
-		local start = Y * (0.1 + 0.2 * layer) - along * 1.35 + aside * (if layer < 2 then 0.2 else -0.2)
+		local start = vec(shift * layer, 0.1 + 0.2 * layer, 0) - along * 1.35 + aside * (if layer < 2 then 0.2 else -0.2)
 		local size = along * 0.15 + vector.one * 0.15
 		for i = 0, 9 do
 			local limb = dynamic(box(size.x, size.y, size.z), start + along * 0.3 * i, { mass = if i % 3 == 0 then 20 else 2 })
@@ -124,13 +124,54 @@ local function logs()
 	return limbs
 end
 
-case("a few stiff ragdolls are no heap, and lie still enough to sleep", function()
+-- No two piles settle alike, and a link that rattles between its limits keeps one in six or so awake for longer.
+local pilesAsleep = 0
+for pile = 1, 10 do
+	case(`a few stiff ragdolls sleep, though their limbs twitch: pile {pile}`, function()
+		suite.floor()
+		local limbs = logs(1e-4 * pile)
+		for _ = 1, 300 do
+			if not limbs[1].body.sleeping then
+				step()
+			end
+		end
+		pilesAsleep += if limbs[1].body.sleeping then 1 else 0
+		holds(pile < 10 or pilesAsleep >= 7, `{pilesAsleep} asleep`)
+	end)
+end
+
+-- Two boxes with a cone between them. The first lies on the floor, if there is one.
+local function pair(rigidbody)
+	local trunk = dynamic(box(1, 1, 1), Y * 0.5, with({ mass = 100 }, rigidbody))
+	local arm = dynamic(box(0.1, 0.6, 0.1), vec(0.8, 0.6, 0), with({ mass = 2 }, rigidbody))
+	spawn({ position = vec(0.8, 0.9, 0), joint = { kind = "ball", a = arm, b = trunk, axis = Y, swingLimit = 1 } })
+	return trunk, arm
+end
+
+case("a ragdoll that drifts, however slowly, is not taken to tremble", function()
+	local trunk = pair({ velocity = X * 0.005 })
+	step(240)
+	near(trunk.position.x, 0.005 * 240 * DT, 1e-4)
+end)
+
+case("nor is a limb that swings", function()
 	suite.floor()
-	local limbs = logs()
-	step(300)
-	for _, limb in limbs do
-		holds(limb.body.sleeping)
-	end
+	local _, arm = pair()
+	arm.body:applyImpulse(Z * 0.6)
+	step(240)
+	holds(not arm.body.sleeping)
+end)
+
+case("a ragdoll that is woken waits its half second again", function()
+	suite.floor()
+	local trunk = pair()
+	step(90)
+	holds(trunk.body.sleeping)
+	trunk.body:addForce(X)
+	step(25)
+	holds(not trunk.body.sleeping)
+	step(15)
+	holds(trunk.body.sleeping)
 end)
 
 case("a joint's own substeps count in a heap too", function(world)

@@ -3,6 +3,7 @@
 use rapier3d::parry::shape::{ConvexPolyhedron, Shape, TypedShape};
 use smallvec::{SmallVec, smallvec};
 
+use super::triangle::Triangle;
 use super::{DMat3, DPose3, DVec3, gjk};
 
 /// Corners in order round a face; two for an edge, and one for a point.
@@ -30,8 +31,8 @@ pub(super) enum Core<'a> {
         radius: f64,
     },
     Hull(&'a ConvexPolyhedron),
-    /// Its corners and a unit normal, already placed.
-    Triangle([DVec3; 3], DVec3),
+    /// Already placed.
+    Triangle(Triangle),
 }
 
 /// A core grown by `rounding`: a ball is a point, and a capsule a segment.
@@ -39,8 +40,8 @@ pub(super) enum Core<'a> {
 pub(crate) struct Convex<'a> {
     pub(super) core: Core<'a>,
     pub(super) rounding: f64,
-    axes: DMat3,
-    origin: DVec3,
+    pub(super) axes: DMat3,
+    pub(super) origin: DVec3,
     /// Inside it. It decides on which side of a thin thing the shape is.
     pub center: DVec3,
     /// Half its least extent.
@@ -92,9 +93,9 @@ impl<'a> Convex<'a> {
     }
 
     #[inline]
-    pub(super) fn triangle(corners: [DVec3; 3]) -> Self {
-        let normal = (corners[1] - corners[0]).cross(corners[2] - corners[0]).normalize_or(DVec3::Y);
-        Self::new(Core::Triangle(corners, normal), 0.0, (corners[0] + corners[1] + corners[2]) * (1.0 / 3.0), 0.0)
+    pub(super) fn triangle(triangle: Triangle) -> Self {
+        let [a, b, c] = triangle.corners;
+        Self::new(Core::Triangle(triangle), 0.0, (a + b + c) * (1.0 / 3.0), 0.0)
     }
 
     /// Takes a shape that is in its own frame to `pose`.
@@ -102,9 +103,10 @@ impl<'a> Convex<'a> {
     pub fn at(&self, pose: &DPose3) -> Self {
         let (axes, origin) = (DMat3::from_quat(pose.rotation), pose.translation);
         let core = match self.core {
-            Core::Triangle(corners, normal) => {
-                Core::Triangle(corners.map(|corner| origin + axes * corner), axes * normal)
-            }
+            Core::Triangle(Triangle { corners, normal }) => Core::Triangle(Triangle {
+                corners: corners.map(|corner| origin + axes * corner),
+                normal: axes * normal,
+            }),
             core => core,
         };
         Self { core, axes, origin, center: origin + axes * self.center, ..*self }
@@ -135,14 +137,14 @@ impl<'a> Convex<'a> {
 
     /// For a triangle: in its plane, the outward normal of each edge.
     pub(super) fn edge_normals(&self) -> Option<impl Iterator<Item = DVec3>> {
-        let Core::Triangle(_, normal) = self.core else { return None };
+        let Core::Triangle(Triangle { normal, .. }) = self.core else { return None };
         Some(self.edges()?.into_iter().filter_map(move |edge| edge.cross(normal).try_normalize()))
     }
 
     /// For a triangle.
     pub(super) fn edges(&self) -> Option<[DVec3; 3]> {
-        let Core::Triangle([a, b, c], _) = self.core else { return None };
-        Some([b - a, c - b, a - c])
+        let Core::Triangle(triangle) = &self.core else { return None };
+        Some(triangle.edges().map(|[from, to]| to - from))
     }
 
     /// The axis about which it can turn without moving its surface.
@@ -160,7 +162,7 @@ impl<'a> Convex<'a> {
     pub fn support(&self, direction: DVec3) -> DVec3 {
         let local = match self.core {
             Core::Point => return self.origin,
-            Core::Triangle(ref corners, _) => {
+            Core::Triangle(Triangle { ref corners, .. }) => {
                 // Choosing between copies of the corners stalls the processor.
                 let [a, b, c] = corners.each_ref().map(|corner| corner.dot(direction));
                 return corners[if c > greater(a, b) { 2 } else { usize::from(b > a) }];
@@ -182,7 +184,7 @@ impl<'a> Convex<'a> {
     #[inline]
     pub fn reach(&self, direction: DVec3) -> f64 {
         let of_core = match &self.core {
-            Core::Triangle([a, b, c], _) => greater(greater(a.dot(direction), b.dot(direction)), c.dot(direction)),
+            Core::Triangle(triangle) => triangle.reach(direction),
             Core::Segment(half) => self.origin.dot(direction) + (half * self.axes.y_axis.dot(direction)).abs(),
             Core::Box(half) => self.origin.dot(direction) + half.dot(self.unturned(direction).abs()),
             Core::Hull(hull) => {
@@ -208,7 +210,10 @@ impl<'a> Convex<'a> {
             Core::Point => DVec3::ZERO,
             Core::Segment(half) => self.axes.y_axis.abs() * half,
             Core::Box(half) => self.axes.abs() * half,
-            Core::Triangle([a, b, c], _) => return [a.min(b).min(c) - self.rounding, a.max(b).max(c) + self.rounding],
+            Core::Triangle(ref triangle) => {
+                let [least, most] = triangle.bounds();
+                return [least - self.rounding, most + self.rounding];
+            }
             Core::Cylinder { half_height, radius } => {
                 let axis = self.axes.y_axis;
                 axis.abs() * half_height + (1.0 - axis * axis).max(DVec3::ZERO).map(f64::sqrt) * radius
@@ -229,7 +234,7 @@ impl<'a> Convex<'a> {
             Core::Point | Core::Segment(_) => SmallVec::new(),
             Core::Box(_) => SmallVec::from_buf([self.axes.x_axis, self.axes.y_axis, self.axes.z_axis].map(towards)),
             Core::Cylinder { .. } => smallvec![towards(self.axes.y_axis)],
-            Core::Triangle([a, ..], normal) => smallvec![if normal.dot(point - a) < 0.0 { -normal } else { normal }],
+            Core::Triangle(ref triangle) => smallvec![triangle.normal_towards(point)],
             Core::Hull(hull) => {
                 let mut best = [(DVec3::Y, f64::MIN); 3];
                 for mut plane in hull_planes(hull, self.unturned(point - self.origin)) {
@@ -262,18 +267,18 @@ impl<'a> Convex<'a> {
             Core::Point => corners.push(self.origin + direction * self.rounding),
             Core::Segment(half) => {
                 let (middle, along) = (self.origin + direction * self.rounding, self.axes.y_axis * half);
-                corners.extend_from_slice(&[middle - along, middle + along]);
+                corners.extend([middle - along, middle + along]);
             }
-            Core::Triangle(triangle, normal) => {
-                corners.extend_from_slice(&triangle);
-                return normal;
+            Core::Triangle(ref triangle) => {
+                corners.extend(triangle.corners);
+                return triangle.normal;
             }
             Core::Box(half) => {
                 let local = self.unturned(direction);
                 let axis = local.abs().max_position();
                 let [out, u, v] = [0, 1, 2].map(|next| self.axes.col((axis + next) % 3) * half[(axis + next) % 3]);
                 let middle = self.origin + out * 1_f64.copysign(local[axis]);
-                corners.extend_from_slice(&[middle + u + v, middle - u + v, middle - u - v, middle + u - v]);
+                corners.extend([middle + u + v, middle - u + v, middle - u - v, middle + u - v]);
                 return self.axes.col(axis);
             }
             Core::Cylinder { half_height, radius } => {
@@ -286,7 +291,7 @@ impl<'a> Convex<'a> {
                     return self.axes.y_axis;
                 }
                 let side = radial.normalize() * radius;
-                corners.extend_from_slice(&[place(side.with_y(-half_height)), place(side.with_y(half_height))]);
+                corners.extend([place(side.with_y(-half_height)), place(side.with_y(half_height))]);
             }
             Core::Hull(hull) => {
                 let (indices, normal) = hull_face(hull, self.unturned(direction));
@@ -304,7 +309,7 @@ impl<'a> Convex<'a> {
         let on_core = match self.core {
             Core::Point => self.origin,
             Core::Segment(half) => place(DVec3::Y * local().y.clamp(-half, half)),
-            Core::Triangle(corners, _) => gjk::nearest_on_triangle(corners, point),
+            Core::Triangle(ref triangle) => triangle.nearest_to(point),
             Core::Box(half) => {
                 let local = local();
                 let depths = half - local.abs();
@@ -351,7 +356,7 @@ impl Projection {
 
 /// One instruction, unlike `f64::max`, which takes care of NaN.
 #[inline(always)]
-fn greater(a: f64, b: f64) -> f64 {
+pub(super) fn greater(a: f64, b: f64) -> f64 {
     if b > a { b } else { a }
 }
 

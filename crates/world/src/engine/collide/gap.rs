@@ -2,8 +2,8 @@
 
 use rapier3d::parry::shape::Shape;
 
-use super::pieces::each_pair;
-use super::{Convex, DPose3, DVec3, Solid, gjk, widen};
+use super::pieces::each_placed_piece;
+use super::{Convex, DPose3, DVec3, Region, Solid, gjk, widen};
 use crate::math::Pose;
 
 /// In metres: how far past touching two overlapping cores are pulled, to find the normal between them.
@@ -81,9 +81,13 @@ impl Gap {
 /// The least gap between two shapes at world poses, in the world, unless it is over `margin`.
 pub(crate) fn nearest(a: Solid, a_pose: &DPose3, b: Solid, b_pose: &DPose3, margin: f64) -> Option<Gap> {
     let mut least: Option<Gap> = None;
-    each_pair(&a, &b, &a_pose.inv_mul(b_pose), margin, |pieces, other| {
-        for piece in pieces {
+    each_placed_piece(&a, &b, &a_pose.inv_mul(b_pose), margin, |other| {
+        let mut meet = |piece: &Convex| {
             least = Gap::between(piece, other, least.map_or(margin, |least| least.distance)).or(least);
+        };
+        match a.convex() {
+            Some(whole) => meet(whole),
+            None => a.each_piece(&Region::around(other.bounds(), margin), |piece| meet(&piece)),
         }
     });
     least.map(|gap| Gap { normal: a_pose.rotation * gap.normal, point: a_pose * gap.point, ..gap })

@@ -2,10 +2,11 @@
 //!
 //! Parry's has 32 bits and a tolerance that grows with the shapes: centimetres on a large floor.
 
+use super::convex::Core;
 use super::{Convex, DVec3};
 
 /// In metres: how near to the true distance is near enough.
-const PRECISION: f64 = 1e-9;
+pub(super) const PRECISION: f64 = 1e-9;
 /// Only curved shapes come near this.
 const MOST_ITERATIONS: usize = 40;
 
@@ -21,8 +22,12 @@ struct Simplex {
 /// The nearest points on the cores of `a` and of `b` moved by `shift`, or `None` if those overlap.
 /// Once they are known to be over `enough` apart, the points are only that far apart, not the nearest.
 pub(super) fn nearest_points(a: &Convex, b: &Convex, shift: DVec3, enough: f64) -> Option<[DVec3; 2]> {
-    if let (Some(a), Some(b)) = (a.segment(), b.segment()) {
-        return nearest_on_segments(a, b.map(|end| end + shift));
+    if let Some([from, to]) = b.segment() {
+        if let Some(ends) = a.segment() {
+            return nearest_on_segments(ends, [from + shift, to + shift]);
+        } else if let Core::Triangle(triangle) = &a.core {
+            return triangle.nearest_to_segment([from + shift, to + shift]);
+        }
     }
     let mut simplex = Simplex::default();
     let mut across = Some(b.center + shift - a.center).filter(|across| *across != DVec3::ZERO).unwrap_or(DVec3::Y);
@@ -49,7 +54,7 @@ pub(super) fn nearest_points(a: &Convex, b: &Convex, shift: DVec3, enough: f64) 
 
 /// The cores of two capsules need no search.
 #[inline]
-fn nearest_on_segments(a: [DVec3; 2], b: [DVec3; 2]) -> Option<[DVec3; 2]> {
+pub(super) fn nearest_on_segments(a: [DVec3; 2], b: [DVec3; 2]) -> Option<[DVec3; 2]> {
     let nearest = |[from, to]: [DVec3; 2], point: DVec3| from.lerp(to, share_along(from - point, to - point));
     // Seen along `b`, that is a point.
     let seen = |end: DVec3| (end - b[0]).cross(b[1] - b[0]);
@@ -89,7 +94,7 @@ impl Simplex {
 
 /// How far from `a` to `b` the point nearest to the origin is, from 0 to 1.
 #[inline]
-fn share_along(a: DVec3, b: DVec3) -> f64 {
+pub(super) fn share_along(a: DVec3, b: DVec3) -> f64 {
     let (along, length_squared) = (a.dot(a - b), a.distance_squared(b));
     if along <= 0.0 { 0.0 } else { (along / length_squared).min(1.0) }
 }
@@ -132,10 +137,4 @@ fn tetrahedron_weights(points: [DVec3; 4]) -> Option<[f64; 4]> {
         }
     }
     best
-}
-
-#[inline]
-pub(super) fn nearest_on_triangle([a, b, c]: [DVec3; 3], point: DVec3) -> DVec3 {
-    let shares = triangle_weights([a - point, b - point, c - point]);
-    a * shares.x + b * shares.y + c * shares.z
 }

@@ -4,7 +4,9 @@
 //! for all pairs, and terrain has one path. The arithmetic has 64 bits, which keeps a 1 cm body exact on a
 //! 2 km floor. Shapes are taken in the frame of the first, `a`, and normals point from `a` to `b`.
 
+mod advance;
 mod convex;
+mod corners;
 mod cull;
 mod curvature;
 mod gap;
@@ -15,6 +17,10 @@ mod pieces;
 mod ray;
 mod seam;
 mod sweep;
+mod terrain;
+#[cfg(test)]
+mod tests;
+mod triangle;
 
 pub(crate) use convex::Convex;
 pub(crate) use cull::are_apart;
@@ -23,7 +29,7 @@ pub(crate) use glamx::{DMat3, DPose3, DQuat, DVec3};
 pub(crate) use manifold::{Patches, Reach, find_patches};
 pub(crate) use patch::Patch;
 pub(crate) use pieces::{Region, Solid};
-pub(crate) use ray::{RayHit, cast_ray};
+pub(crate) use ray::{RayHit, Slabs, cast_ray};
 pub(crate) use seam::Seam;
 pub(crate) use sweep::{Tolerance, cast, sweep};
 

@@ -2,13 +2,17 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::convex::Polygon;
+use super::convex::{Core, Polygon};
+use super::seam::ACROSS;
+use super::triangle::Triangle;
 use super::{Convex, DPose3, DVec3, Gap};
 
 /// A face that looks along the normal by less than this cosine meets the other shape with its top edge.
 const EDGE_ON: f64 = 0.3;
 /// Two edges at less than this sine meet along a line.
 const PARALLEL: f64 = 0.05;
+/// As a share of a shape's thickness: the way out of a deeper overlap is searched for.
+const SHALLOW: f64 = 0.1;
 
 #[derive(Clone, Copy)]
 pub(crate) struct PatchPoint {
@@ -56,19 +60,77 @@ impl Patch {
         Self { normal, points }
     }
 
+    /// The same for a triangle, along a normal of its own.
+    #[inline]
+    pub(super) fn over(triangle: &Triangle, b: &Convex, normal: DVec3, keep: f64) -> Self {
+        let Some([from, to]) = b.segment() else { return Self::clip(&Convex::triangle(*triangle), b, normal, keep) };
+        let mut points = SmallVec::new();
+        if let Some(shares) = triangle.span_under([from, to]) {
+            for on_core in shares.map(|share| from.lerp(to, share)) {
+                let height = (on_core - triangle.corners[0]).dot(normal);
+                if height - b.rounding <= keep {
+                    points.push(PatchPoint { at: on_core - normal * height, gap: height - b.rounding });
+                }
+            }
+        }
+        Self { normal, points }
+    }
+
     /// The patch about a known gap, which always holds its nearest point.
     #[inline]
     pub(super) fn about(a: &Convex, b: &Convex, gap: Gap, keep: f64) -> Self {
-        let nearest = PatchPoint { at: gap.point, gap: gap.distance };
         if a.is_ball() || b.is_ball() {
-            return Self { normal: gap.normal, points: smallvec![nearest] };
+            return Self::at(gap);
         }
         let mut patch = Self::clip(a, b, gap.normal, keep);
         patch.points.iter_mut().for_each(|point| point.gap = point.gap.max(gap.distance));
         if patch.gap() > gap.distance + exactness(b) {
-            patch.points.push(nearest);
+            patch.points.push(PatchPoint { at: gap.point, gap: gap.distance });
         }
         patch
+    }
+
+    /// The nearest point alone.
+    #[inline]
+    pub(super) fn at(gap: Gap) -> Self {
+        Self { normal: gap.normal, points: smallvec![PatchPoint { at: gap.point, gap: gap.distance }] }
+    }
+
+    /// Whether a patch along a face's normal is the true contact: it reaches as near as the face's plane
+    /// does, and is too shallow to be a part of `b` that hooks round the face's edge.
+    #[inline]
+    pub(super) fn is_true(&self, separation: f64, b: &Convex) -> bool {
+        self.gap() <= separation + exactness(b) && separation > -0.5 * b.thickness.max(2e-3)
+    }
+
+    /// For a triangle's patch that is not true: the gap of a box or hull that lies across its edge or on its corner. That
+    /// is at the lowest point, which shows the features that meet. `None` if it needs a search after all.
+    pub(super) fn ridge(&self, triangle: &Triangle, b: &Convex) -> Option<Gap> {
+        let lowest = self.points.iter().reduce(|lowest, point| if point.gap < lowest.gap { point } else { lowest })?;
+        if !matches!(b.core, Core::Box(_) | Core::Hull(_)) || lowest.gap < -SHALLOW * b.thickness {
+            return None;
+        }
+        let (on_b, mut face) = (lowest.at + self.normal * lowest.gap, Polygon::new());
+        let face_normal = b.feature(-self.normal, &mut face);
+        let edge = edge_through(&triangle.corners, lowest.at);
+        let crossing = edge.cross(edge_through(&face, on_b));
+        let gap_along = |axis: DVec3| {
+            let normal = (axis * axis.dot(self.normal)).try_normalize()?;
+            let (cosine, slack) = (normal.dot(self.normal), 0.02 * exactness(b));
+            let parts_them = cosine > ACROSS
+                && triangle.reach(normal) <= lowest.at.dot(normal) + slack
+                && b.reach(-normal) <= slack - on_b.dot(normal);
+            parts_them.then_some(Gap { distance: lowest.gap * cosine, normal, point: lowest.at })
+        };
+        let gap = gap_along(crossing).or_else(|| gap_along(face_normal))?;
+        // What stands against a step may reach a little way under it, and is not to be lifted onto it.
+        let parts_sooner = |axis: DVec3| -b.reach(-axis) - triangle.reach(axis) > gap.distance + exactness(b);
+        let is_beside = || {
+            let rim = triangle.normal.cross(edge).normalize();
+            parts_sooner(rim * 1_f64.copysign(rim.dot(b.center - lowest.at)))
+                || b.normals_towards(lowest.at).into_iter().any(|normal| parts_sooner(-normal))
+        };
+        (gap.distance >= 0.0 || !is_beside()).then_some(gap)
     }
 
     /// A patch for each of its points.
@@ -127,6 +189,21 @@ impl Patch {
         }
         self.points = kept;
     }
+}
+
+/// Along the edge of a polygon that passes nearest to a point.
+#[inline]
+fn edge_through(corners: &[DVec3], point: DVec3) -> DVec3 {
+    let (mut best, mut least) = (DVec3::ZERO, f64::MAX);
+    let mut from = corners.last().copied().unwrap_or(point);
+    for &to in corners {
+        let distance = (to - from).cross(point - from).length_squared() / from.distance_squared(to);
+        if distance < least {
+            (best, least) = (to - from, distance);
+        }
+        from = to;
+    }
+    best
 }
 
 /// In metres: gaps that differ by less are the same, for a shape of this size.

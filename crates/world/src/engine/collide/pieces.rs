@@ -3,9 +3,10 @@
 use std::cell::Cell;
 
 use rapier3d::parry::bounding_volume::Aabb;
-use rapier3d::parry::shape::{Compound, HeightField, Shape, TriMesh, Triangle, TypedShape};
-use smallvec::SmallVec;
+use rapier3d::parry::shape::{Compound, HeightField, Shape, TriMesh, TypedShape};
 
+use super::convex::Core;
+use super::triangle::Triangle;
 use super::{Convex, DPose3, DVec3};
 
 /// Any collider's shape, in its own frame.
@@ -92,8 +93,9 @@ impl Region {
 }
 
 #[inline]
-pub(super) fn corners(triangle: &Triangle) -> [DVec3; 3] {
-    triangle.vertices().map(|corner| corner.as_dvec3())
+pub(super) fn corners(mesh: &TriMesh, index: u32) -> [DVec3; 3] {
+    let (vertices, [a, b, c]) = (mesh.vertices(), mesh.indices()[index as usize]);
+    [vertices[a as usize].as_dvec3(), vertices[b as usize].as_dvec3(), vertices[c as usize].as_dvec3()]
 }
 
 /// The bounds of a box that is turned and moved.
@@ -216,14 +218,35 @@ impl<'a> Solid<'a> {
                 let near = hulls.shapes().iter().zip(hulls.aabbs()).filter(|(_, bounds)| meets(bounds));
                 near.filter_map(|((_, part), _)| Convex::of(&**part)).for_each(visit);
             }
+            Self::Mesh(_) | Self::Heightfield(_) => {
+                self.each_triangle(region, |triangle| visit(Convex::triangle(triangle)))
+            }
+        }
+    }
+
+    /// The same for a mesh or heightfield. Other shapes have none.
+    #[inline]
+    pub(super) fn each_triangle(&self, region: &Region, mut visit: impl FnMut(Triangle)) {
+        match self {
             Self::Mesh(mesh) => {
                 let meets = region.test();
-                for index in mesh.bvh().leaves(|node| meets(&node.aabb())) {
-                    visit(Convex::triangle(corners(&mesh.triangle(index))));
-                }
+                mesh.bvh()
+                    .leaves(|node| meets(&node.aabb()))
+                    .for_each(|index| visit(Triangle::new(corners(mesh, index))));
             }
-            Self::Heightfield(field) => each_cell_triangle(field, region, |corners| visit(Convex::triangle(corners))),
+            Self::Heightfield(field) => each_cell_triangle(field, region, |corners| visit(Triangle::new(corners))),
+            Self::Convex(_) | Self::Hulls(_) => {}
         }
+    }
+
+    /// Whether any of it may be within `radius` of a segment in its own frame. Only triangles are looked at closely.
+    pub fn lies_along(&self, [from, to]: [DVec3; 2], radius: f64) -> bool {
+        let mut is_near = false;
+        self.each_piece(&Region::swept([from; 2], [to; 2], radius), |piece| {
+            is_near = is_near
+                || !matches!(&piece.core, Core::Triangle(triangle) if triangle.is_clear_of_segment([from, to], radius));
+        });
+        is_near
     }
 
     /// The same for the moving shape `b`, in a region of `a`'s frame that `b` has a pose in.
@@ -280,26 +303,21 @@ pub(super) fn each_cell_triangle(field: &HeightField, region: &Region, mut visit
     }
 }
 
-/// Visits each piece of `b`, placed in `a`'s frame, with the pieces of `a` that may be within `margin` of it.
+/// Visits each piece of `b` that may be within `margin` of `a`, placed in that one's frame.
 #[inline]
-pub(super) fn each_pair<'a>(
-    a: &Solid<'a>,
+pub(super) fn each_placed_piece<'a>(
+    a: &Solid,
     b: &Solid<'a>,
     b_in_a: &DPose3,
     margin: f64,
-    mut visit: impl FnMut(&[Convex<'a>], &Convex<'a>),
+    mut visit: impl FnMut(&Convex<'a>),
 ) {
     let near_a = || {
         let [least, most] = a.local_bounds();
         moved_bounds([least - margin, most + margin], &b_in_a.inverse())
     };
     b.each_moving_piece(near_a, |piece| {
-        let other = piece.at(b_in_a);
-        if let Solid::Convex(convex) = a {
-            return visit(std::slice::from_ref(convex), &other);
-        }
-        let (other, mut pieces) = (other.thick_enough().unwrap_or(other), SmallVec::<[_; 16]>::new());
-        a.each_piece(&Region::around(other.bounds(), margin), |piece| pieces.push(piece));
-        visit(&pieces, &other);
+        let thickened = piece.thick_enough().filter(|_| a.convex().is_none());
+        visit(&thickened.as_ref().unwrap_or(piece).at(b_in_a));
     });
 }

@@ -1,15 +1,17 @@
-//! Rays. Parry's slip between triangles and are coarse on large rounded shapes, so it keeps only boxes.
+//! Rays. Parry's slip between triangles, are coarse on large rounded shapes, and take a box one axis at a time.
 
 use std::cell::Cell;
 
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::partitioning::BvhNode;
-use rapier3d::parry::query::{Ray, RayCast};
+use rapier3d::parry::query::Ray;
 use rapier3d::parry::shape::{Shape, TypedShape};
+use wide::f32x4;
 
+use super::corners::greatest;
 use super::pieces::{corners, each_cell_triangle};
 use super::{Convex, DPose3, DVec3, Region, Solid, Tolerance, cast, widen};
-use crate::math::{Pose, Vector};
+use crate::math::{Pose, Rotation, Vector};
 
 /// A ray this near to a triangle, as a share of its size, hits it, so that none passes between two.
 const OVERLAP: f64 = 1e-7;
@@ -24,12 +26,51 @@ pub(crate) struct RayHit {
     pub triangle: u32,
 }
 
+/// A ray, made ready to meet many boxes that lie along the axes.
+#[derive(Clone, Copy)]
+pub(crate) struct Slabs {
+    origin: f32x4,
+    /// One over its direction.
+    pace: f32x4,
+}
+
+impl Slabs {
+    #[inline(always)]
+    pub fn new(origin: Vector, direction: Vector) -> Self {
+        Self { origin: lanes(origin), pace: f32x4::ONE / lanes(direction) }
+    }
+
+    /// How far along it enters a box, which is zero from inside, unless that is beyond `reach`.
+    #[inline(always)]
+    pub fn entry(&self, least: Vector, most: Vector, reach: f32) -> Option<f32> {
+        let (least, most) = (lanes(least) - self.origin, lanes(most) - self.origin);
+        let is_level = self.pace.abs().simd_eq(f32x4::INFINITY);
+        let is_outside = is_level & (least.simd_gt(f32x4::ZERO) | most.simd_lt(f32x4::ZERO));
+        let (first, second) = (least * self.pace, most * self.pace);
+        let enters = greatest(first.fast_min(second).fast_max(f32x4::ZERO) & !is_level);
+        let has_left = first.fast_max(second).simd_lt(f32x4::splat(enters)) & !is_level;
+        (enters <= reach && (is_outside | has_left).none()).then_some(enters)
+    }
+}
+
+/// The last lane repeats the third.
+#[inline(always)]
+fn lanes(vector: Vector) -> f32x4 {
+    f32x4::from_array([vector.x, vector.y, vector.z, vector.z])
+}
+
 /// For a unit ray. A convex shape that contains the origin is at zero.
 #[inline(always)]
 pub(crate) fn cast_ray(shape: &dyn Shape, pose: &Pose, ray: &Ray, reach: f32) -> Option<RayHit> {
     let at = |distance| RayHit { distance, normal: None, triangle: 0 };
     match shape.as_typed_shape() {
-        TypedShape::Cuboid(cuboid) => cuboid.cast_ray(pose, ray, reach, true).map(at),
+        TypedShape::Cuboid(cuboid) => {
+            let slabs = match pose.rotation == Rotation::IDENTITY {
+                true => Slabs::new(ray.origin - pose.translation, ray.dir),
+                false => Slabs::new(pose.inverse_transform_point(ray.origin), pose.rotation.inverse() * ray.dir),
+            };
+            slabs.entry(-cuboid.half_extents, cuboid.half_extents, reach).map(at)
+        }
         TypedShape::Ball(ball) => hit_ball(pose.translation, ball.radius.into(), ray, reach),
         _ => {
             let pose = widen(pose);
@@ -93,7 +134,7 @@ fn cast_local_ray(solid: Solid, origin: DVec3, direction: DVec3, reach: f64) -> 
                 let share = node.intersects(&bounds).then(|| region.entry(&node.aabb())).flatten();
                 share.map_or(f32::MAX, |share| share as f32)
             };
-            mesh.bvh().find_best(2.0, entry, |index, _| meet(corners(&mesh.triangle(index)), index));
+            mesh.bvh().find_best(2.0, entry, |index, _| meet(corners(mesh, index), index));
         }
         Solid::Heightfield(field) => each_cell_triangle(field, &region, |corners| _ = meet(corners, 0)),
     }

@@ -4,6 +4,8 @@
 //! T-junctions, tiles, and a mesh laid flush with a box.
 
 use super::convex::Polygon;
+use super::gjk::PRECISION;
+use super::triangle::Triangle;
 use super::{Convex, DVec3, Gap};
 
 /// In metres: surfaces that are this near to each other are joined.
@@ -24,12 +26,7 @@ fn lookout(point: DVec3, normal: DVec3, center: DVec3) -> DVec3 {
 
 /// Whether the contact is with an edge of `own` that a neighbour carries on from. Seen from along
 /// the normal, that neighbour is then nearer; a real edge is the nearest thing there.
-pub(super) fn is_inner_edge<'a>(
-    own: &Convex,
-    mut neighbours: impl Iterator<Item = &'a Convex<'a>>,
-    gap: &Gap,
-    center: DVec3,
-) -> bool {
+fn is_inner_edge<'a>(own: &Convex, mut neighbours: impl Iterator<Item = Convex<'a>>, gap: &Gap, center: DVec3) -> bool {
     let lookout = lookout(gap.point, gap.normal, center);
     let mut own_distance = None;
     neighbours.any(|neighbour| {
@@ -42,9 +39,28 @@ pub(super) fn is_inner_edge<'a>(
     })
 }
 
+/// The same within a mesh. Only a triangle that rises above the contact can be nearer, and at a real edge few do.
+#[inline]
+pub(super) fn is_inner_edge_of_mesh<'a>(
+    own: &Triangle,
+    neighbours: impl Iterator<Item = &'a Triangle>,
+    gap: &Gap,
+    center: DVec3,
+) -> bool {
+    let height = gap.point.dot(gap.normal) + PRECISION;
+    let higher = neighbours.filter(|neighbour| neighbour.reach(gap.normal) > height);
+    is_inner_edge(&Convex::triangle(*own), higher.map(|&neighbour| Convex::triangle(neighbour)), gap, center)
+}
+
 /// Whether the contact is with a face of `own` that a neighbour covers up to its top, as the next tile
 /// covers a tile's side. A wall goes on above the floor.
-pub(super) fn is_inner_face(own: &Convex, neighbours: &[Convex], point: DVec3, normal: DVec3, center: DVec3) -> bool {
+pub(super) fn is_inner_face<'a>(
+    own: &Convex,
+    mut neighbours: impl Iterator<Item = Convex<'a>>,
+    point: DVec3,
+    normal: DVec3,
+    center: DVec3,
+) -> bool {
     let mut face = Polygon::new();
     own.feature(normal, &mut face);
     let covers = |neighbour: &Convex, up: DVec3| {
@@ -54,8 +70,8 @@ pub(super) fn is_inner_face(own: &Convex, neighbours: &[Convex], point: DVec3, n
             && face.iter().all(|corner| corner.dot(up) <= height + FLUSH)
             && neighbour.project(on_top + normal.reject_from_normalized(up) * 4.0 * FLUSH).distance <= FLUSH
     };
-    neighbours.iter().any(|neighbour| {
-        neighbour.normals_towards(center).into_iter().any(|up| up.dot(normal) < ACROSS && covers(neighbour, up))
+    neighbours.any(|neighbour| {
+        neighbour.normals_towards(center).into_iter().any(|up| up.dot(normal) < ACROSS && covers(&neighbour, up))
     })
 }
 
@@ -103,10 +119,10 @@ impl Seam<'_> {
         let mut face = Polygon::new();
         let face_normal = own.feature(normal, &mut face);
         if face.len() > 2 && face_normal.dot(normal).abs() >= SAME_NORMAL {
-            is_inner_face(own, self.neighbours, point, normal, center)
+            is_inner_face(own, self.neighbours.iter().copied(), point, normal, center)
         } else {
             let neighbours = self.neighbours.iter().filter(|floor| !self.is_foot_on(own, floor, point, normal, center));
-            is_inner_edge(own, neighbours, &Gap { distance: 0.0, normal, point }, center)
+            is_inner_edge(own, neighbours.copied(), &Gap { distance: 0.0, normal, point }, center)
         }
     }
 

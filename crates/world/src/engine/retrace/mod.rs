@@ -186,9 +186,13 @@ impl StepContext<'_> {
 
     /// Rapier's position and velocity, with an exact rotation if its own is not good enough.
     fn turned_freely(&self, handle: RigidBodyHandle, body: &RigidBody) -> Option<Ending> {
+        let turn = Stride::of(self, handle, body).turn;
+        if turn == 0.0 {
+            return None;
+        }
         let (track, rotor, dt) = (self.engine.tracks.of(handle), Rotor::of(body), self.dt());
         let start = motion_at(body, &track.pose, track.motion(self.settings.number));
-        if Stride::of(self, handle, body).turn < LAGGING_TURN && !rotor.wobbles(start.rotation, start.spin) {
+        if turn < LAGGING_TURN && !rotor.wobbles(start.rotation, start.spin) {
             return None;
         }
         let (rotation, spin) = rotor.advance(start.rotation, start.spin, body.user_torque().as_dvec3(), dt.into());

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::StepContext;
 use super::mover::acceleration_of;
 use super::roll::Roll;
-use super::stepper::Stepper;
+use super::stepper::{MARGIN, Stepper};
 use super::stride::Stride;
 
 /// In metres: how deep a step may take a body that is swept exactly.
@@ -39,7 +39,9 @@ impl Pressure {
     pub fn on(context: &StepContext, body: &RigidBody) -> Option<Self> {
         let pairs =
             body.colliders().iter().flat_map(|&collider| context.engine.narrow_phase.contact_pairs_with(collider));
-        let pressures = pairs.flat_map(ContactPair::solver_manifolds).filter_map(|manifold| {
+        let solved =
+            pairs.flat_map(ContactPair::solver_manifolds).filter(|found| !found.data.solver_contacts.is_empty());
+        let pressures = solved.filter_map(|manifold| {
             let gaps = manifold.points.iter().filter(|point| point.data.impulse > 0.0).map(|point| point.dist);
             Some(Self { gap: gaps.reduce(f32::min)?, bounces: manifold.data.restitution > 0.0 })
         });
@@ -148,7 +150,14 @@ impl Stepper<'_> {
         let start = engine.tracks.of(handle).pose * body.mass_properties().local_mprops.local_com;
         let bow = acceleration_of(self.context, body).length() * self.context.dt().powi(2) / 8.0;
         let path = [start, body.center_of_mass()].map(|center| center.as_dvec3());
-        engine.scenery.lies_along(path, (stride.extent.radius + bow).into(), &engine.colliders)
+        // Quick tests first.
+        (stride.is_steady() || stride.is_swift() || stride.reach() >= stride.leeway())
+            && engine.scenery.lies_along(
+                path,
+                f64::from(stride.extent.radius + bow) + MARGIN,
+                &engine.bodies,
+                &engine.colliders,
+            )
             && (stride.is_steady() || stride.is_swift() || self.guard(handle, stride).is_some())
     }
 

@@ -34,6 +34,9 @@ impl Joints {
         }
 
         self.thicken_slender_links(core, &ids);
+        for key in assemblies {
+            core.let_trembling_sleep(key);
+        }
     }
 }
 

@@ -9,8 +9,6 @@ use crate::engine::{Assembly, Islands};
 
 /// In bodies: a dozen ragdolls. Fewer can afford the substeps, with which they lie stiller.
 const SHORT_OF_A_HEAP: usize = 128;
-/// With more it is a tail or a net, whose loads go a long way.
-const MOST_LIMBS: usize = 32;
 /// In steps: how often a ragdoll is asked whether it has left its heap. One that bounces on it would give it all more substeps.
 const LOOK_EVERY: u64 = 16;
 /// In m/s²: twice a free fall.
@@ -25,7 +23,7 @@ impl Core {
         let first = self.state.bodies[assembly.bodies[0]].handle;
         assembly.is_ragdoll
             && assembly.fixed.is_none()
-            && assembly.bodies.len() <= MOST_LIMBS
+            && assembly.bodies.len() <= Assembly::MOST_LIMBS
             && !islands.has_given(first)
             && islands.of_at_most(&self.engine, first, SHORT_OF_A_HEAP).is_none()
     }

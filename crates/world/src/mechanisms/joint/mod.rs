@@ -13,6 +13,7 @@ mod jump;
 mod limit;
 mod pinch;
 mod reaction;
+mod rest;
 mod rows;
 mod saved;
 mod servo;

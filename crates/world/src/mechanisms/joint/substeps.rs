@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::{End, Joints};
 use crate::EntityId;
 use crate::core::Core;
-use crate::engine::{Assembly, Engine, Islands};
+use crate::engine::{Assembly, Engine, Islands, Rest};
 
 /// Substeps at 60 Hz for each √(strain × joints), fitted to a swinging chain with a heavy load.
 const SUBSTEPS_PER_STRAIN: f32 = 0.8;
@@ -41,11 +41,7 @@ const LINGER: f32 = 2.0;
 impl Assembly {
     /// The most that its extra substeps may become by themselves.
     pub(super) fn most_extra(&self) -> usize {
-        match self.is_ragdoll {
-            true if self.is_in_heap => 0,
-            true => MOST_FOR_A_RAGDOLL,
-            false => MOST_EXTRA_SUBSTEPS,
-        }
+        if self.is_ragdoll { MOST_FOR_A_RAGDOLL } else { MOST_EXTRA_SUBSTEPS }
     }
 }
 
@@ -141,6 +137,7 @@ impl Joints {
             is_in_heap: false,
             extra: 0,
             steps_to_spare: 0,
+            rest: Rest::default(),
             bodies,
             joints: joints.into_iter().collect(),
         }

@@ -1,0 +1,48 @@
+//! Letting a ragdoll sleep that only trembles.
+//!
+//! A limit acts once it is passed, so in a pile some limb twitches every few steps. Each twitch would restart rapier's wait for
+//! sleep. So a ragdoll is judged by where its limbs get to, and not only by how fast they go.
+
+use crate::EntityId;
+use crate::core::Core;
+use crate::engine::{Assembly, Rest};
+use crate::math::Pose;
+
+/// In metres: the farthest that any point of a limb strays from where it came to rest. A body that is just slow enough to sleep
+/// goes as far while it waits.
+const TREMBLE: f32 = 0.02;
+
+impl Core {
+    /// Call before a step, for an awake assembly.
+    pub(super) fn let_trembling_sleep(&mut self, key: EntityId) {
+        let (assembly, step) = (&self.engine.assemblies[key], self.state.steps);
+        if !(self.state.meta.sleep && assembly.is_ragdoll) {
+            return;
+        }
+        let handles = || assembly.bodies.iter().map(|&id| self.state.bodies[id].handle);
+        if !self.stays_at_rest(assembly) {
+            let poses = handles().map(|handle| *self.engine.bodies[handle].position()).collect();
+            return self.engine.assemblies.note_rest(key, Rest { poses, since: step });
+        }
+        let wait = self.engine.bodies[self.state.bodies[key].handle].activation().time_until_sleep;
+        let has_waited = (step - assembly.rest.since) as f32 * self.dt() >= wait;
+        if has_waited && handles().any(|handle| self.is_borne(&self.engine.bodies[handle])) {
+            for handle in handles().collect::<Vec<_>>() {
+                self.engine.bodies[handle].activation_mut().time_since_can_sleep = wait;
+            }
+        }
+    }
+
+    /// Whether each limb is still where its rest began, and was neither pushed nor woken since the last step.
+    fn stays_at_rest(&self, assembly: &Assembly) -> bool {
+        let stays = |(&id, rested): (&EntityId, &Pose)| {
+            let body = &self.state.bodies[id];
+            let (track, pose) = (self.engine.tracks.of(body.handle), self.engine.bodies[body.handle].position());
+            let turn = 2.0 * (pose.rotation * rested.rotation.inverse()).xyz().length();
+            !body.listed
+                && track.is_of(self.state.steps - 1)
+                && pose.translation.distance(rested.translation) + turn * track.extent.radius < TREMBLE
+        };
+        !assembly.rest.poses.is_empty() && assembly.bodies.iter().zip(&assembly.rest.poses).all(stays)
+    }
+}

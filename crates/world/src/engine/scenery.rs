@@ -99,7 +99,7 @@ impl Scenery {
         self.tree.leaves(move |node| meets(&node.aabb())).filter_map(|slot| colliders.get_unknown_gen(slot))
     }
 
-    /// Whether a ball of this radius may meet any between two points. A mesh's own bounds do not count.
+    /// Whether a ball of this radius may meet any between two points. A static mesh's own bounds do not count.
     pub(super) fn lies_along(
         &self,
         path: [DVec3; 2],

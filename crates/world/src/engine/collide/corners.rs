@@ -20,6 +20,9 @@ pub(super) struct Corners {
 }
 
 impl Corners {
+    /// The share of an overlap to allow in [`Self::are_clear_of`], which takes a negative margin both down and sideways.
+    pub const OF_AN_OVERLAP: f64 = 0.7;
+
     /// Of a shape at one pose, or at each end of a path. `None` if it has round parts, or no inside.
     #[inline]
     pub fn of(shapes: &[&Convex]) -> Option<Self> {

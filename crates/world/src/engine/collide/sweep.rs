@@ -52,7 +52,9 @@ fn first_hit(a: Solid, b: Solid, path: impl Fn(f64) -> DPose3, tolerance: Tolera
         a.each_piece(&region, |fixed| {
             // A triangle whose plane is crossed mostly lies off to one side, or is the side of a tile underfoot.
             if let Core::Triangle(triangle) = &fixed.core
-                && corners.as_ref().is_some_and(|corners| corners.are_clear_of(triangle, -0.7 * tolerance.graze))
+                && corners
+                    .as_ref()
+                    .is_some_and(|corners| corners.are_clear_of(triangle, -Corners::OF_AN_OVERLAP * tolerance.graze))
             {
                 return;
             }

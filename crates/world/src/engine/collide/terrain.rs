@@ -32,7 +32,7 @@ pub(super) fn ball_patches(triangles: &[Triangle], ball: &Convex, reach: Reach, 
 /// the nearest point is an edge or corner met, and then only if it stands out from its neighbours.
 pub(super) fn triangle_patches(triangles: &[Triangle], b: &Convex, reach: Reach, mut add: impl FnMut(&Patch)) {
     let (mut faces, corners) = (SmallVec::<[_; 8]>::new(), Corners::of(&[b]));
-    // Whether any two of those whose planes are near stand across each other.
+    // Whether any stands across the first.
     let (mut first_normal, mut has_corners) = (None, false);
     for triangle in triangles {
         let normal = triangle.normal_towards(b.center);

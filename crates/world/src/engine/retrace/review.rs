@@ -150,15 +150,12 @@ impl Stepper<'_> {
         let start = engine.tracks.of(handle).pose * body.mass_properties().local_mprops.local_com;
         let bow = acceleration_of(self.context, body).length() * self.context.dt().powi(2) / 8.0;
         let path = [start, body.center_of_mass()].map(|center| center.as_dvec3());
-        // Quick tests first.
-        (stride.is_steady() || stride.is_swift() || stride.reach() >= stride.leeway())
-            && engine.scenery.lies_along(
-                path,
-                f64::from(stride.extent.radius + bow) + MARGIN,
-                &engine.bodies,
-                &engine.colliders,
-            )
-            && (stride.is_steady() || stride.is_swift() || self.guard(handle, stride).is_some())
+        let radius = f64::from(stride.extent.radius + bow) + MARGIN;
+        let is_near = || engine.scenery.lies_along(path, radius, &engine.bodies, &engine.colliders);
+        match stride.is_steady() || stride.is_swift() {
+            true => is_near(),
+            false => stride.reach() >= stride.leeway() && is_near() && self.guard(handle, stride).is_some(),
+        }
     }
 
     /// For a body that touches something, in a small island with no joints.

@@ -139,6 +139,13 @@ impl Engine {
         self.bodies[handle].colliders().iter().flat_map(|&own| self.narrow_phase.contact_pairs_with(own))
     }
 
+    /// A body's manifolds that rapier solved in the last step.
+    #[inline]
+    pub fn solved_manifolds(&self, body: &RigidBody) -> impl Iterator<Item = &ContactManifold> {
+        let pairs = body.colliders().iter().flat_map(|&own| self.narrow_phase.contact_pairs_with(own));
+        pairs.flat_map(ContactPair::solver_manifolds).filter(|found| !found.data.solver_contacts.is_empty())
+    }
+
     /// The bodies that one touches or is joined to, static ones too. Some may come twice.
     #[inline]
     pub fn neighbours(&self, handle: RigidBodyHandle) -> impl Iterator<Item = RigidBodyHandle> {
@@ -157,10 +164,7 @@ impl Engine {
 
     /// In N·s: the sum of what rapier's contacts gave a body along their normals in the last step.
     pub fn contact_impulse_on(&self, handle: RigidBodyHandle) -> Vector {
-        let pairs = self.pairs_of(handle);
-        let solved =
-            pairs.flat_map(ContactPair::solver_manifolds).filter(|found| !found.data.solver_contacts.is_empty());
-        let given = solved.map(|found| {
+        let given = self.solved_manifolds(&self.bodies[handle]).map(|found| {
             let impulse: f32 = found.points.iter().map(|point| point.data.impulse).sum();
             found.data.normal * if found.data.rigid_body1 == Some(handle) { -impulse } else { impulse }
         });

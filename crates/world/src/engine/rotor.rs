@@ -75,10 +75,10 @@ impl Rotor {
         // How much faster it turns about each axis than a ball with the middle moment.
         let excess = self.moments.recip() - middle.recip();
         if torque == DVec3::ZERO && (excess[least] == 0.0 || excess[most] == 0.0) {
-            let axle = rotation * (self.frame * DVec3::AXES[if excess[least] == 0.0 { most } else { least }]);
-            let odd = self.moments[if excess[least] == 0.0 { most } else { least }];
+            let odd = if excess[least] == 0.0 { most } else { least };
+            let axle = rotation * (self.frame * DVec3::AXES[odd]);
             // It turns about its axle, and that about its momentum.
-            let twist = axle * (spin.dot(axle) * (1.0 - odd / middle));
+            let twist = axle * (spin.dot(axle) * (1.0 - self.moments[odd] / middle));
             let precession = DQuat::from_scaled_axis((spin - twist) * time);
             return (precession * turned(rotation, twist * time), precession * spin);
         }

@@ -107,7 +107,7 @@ impl Scenery {
         bodies: &RigidBodySet,
         colliders: &ColliderSet,
     ) -> bool {
-        self.near(&Region::swept([path[0]; 2], [path[1]; 2], radius), colliders).any(|(collider, _)| {
+        self.near(&Region::along(path, radius), colliders).any(|(collider, _)| {
             let pose = widen(collider.position());
             // What is driven was elsewhere for most of the step.
             collider.parent().is_some_and(|body| !bodies[body].is_fixed())

@@ -1,7 +1,7 @@
 //! Geometry between two shapes: gaps, contact patches, sweeps and rays.
 //!
-//! Every shape is a set of [`Convex`] pieces: itself, or its triangles. So each routine is written once
-//! for all pairs, and terrain has one path. The arithmetic has 64 bits, which keeps a 1 cm body exact on a
+//! Every shape is a set of [`Convex`] pieces: itself, or its triangles. So one search serves all pairs,
+//! with short cuts for the commonest, and terrain has one path. Gaps have 64 bits, which keeps a 1 cm body exact on a
 //! 2 km floor. Shapes are taken in the frame of the first, `a`, and normals point from `a` to `b`.
 
 mod advance;
@@ -15,6 +15,7 @@ mod manifold;
 mod patch;
 mod pieces;
 mod ray;
+mod ridge;
 mod seam;
 mod sweep;
 mod terrain;

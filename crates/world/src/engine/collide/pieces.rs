@@ -35,6 +35,12 @@ impl Region {
         Self::swept([least, most], [least, most], margin)
     }
 
+    /// What a ball of this radius covers between two points.
+    #[inline]
+    pub fn along([from, to]: [DVec3; 2], radius: f64) -> Self {
+        Self::swept([from; 2], [to; 2], radius)
+    }
+
     #[inline]
     pub fn swept(from: [DVec3; 2], to: [DVec3; 2], margin: f64) -> Self {
         let middle = |[least, most]: [DVec3; 2]| (least + most) * 0.5;
@@ -242,7 +248,7 @@ impl<'a> Solid<'a> {
     /// Whether any of it may be within `radius` of a segment in its own frame. Only triangles are looked at closely.
     pub fn lies_along(&self, [from, to]: [DVec3; 2], radius: f64) -> bool {
         let mut is_near = false;
-        self.each_piece(&Region::swept([from; 2], [to; 2], radius), |piece| {
+        self.each_piece(&Region::along([from, to], radius), |piece| {
             is_near = is_near
                 || !matches!(&piece.core, Core::Triangle(triangle) if triangle.is_clear_of_segment([from, to], radius));
         });

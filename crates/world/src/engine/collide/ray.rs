@@ -105,7 +105,7 @@ fn cast_local_ray(solid: Solid, origin: DVec3, direction: DVec3, reach: f64) -> 
     // No longer than it need be, which keeps shares of it precise.
     let reach = reach.min(1.01 * solid.radius_about(origin));
     let end = origin + direction * reach;
-    let region = Region::swept([origin; 2], [end; 2], 1e-6 * (1.0 + origin.abs().max_element()));
+    let region = Region::along([origin, end], 1e-6 * (1.0 + origin.abs().max_element()));
     let nearest = Cell::new(None);
     let meet = |corners, index| {
         let hit = hit_triangle(corners, origin, direction).filter(|hit| hit.0 <= reach * region.share.get())?;

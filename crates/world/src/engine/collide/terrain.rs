@@ -38,7 +38,7 @@ pub(super) fn triangle_patches(triangles: &[Triangle], b: &Convex, reach: Reach,
         let normal = triangle.normal_towards(b.center);
         has_corners = has_corners || first_normal.get_or_insert(normal).dot(normal) < ACROSS;
         if !corners.as_ref().is_some_and(|corners| corners.are_clear_of(triangle, reach.margin)) {
-            let separation = -b.reach(-normal) - triangle.reach(normal);
+            let separation = triangle.separation(b, normal);
             if separation <= reach.margin {
                 let patch = Patch::over(triangle, b, normal, reach.keep);
                 faces.push((triangle, patch.is_true(separation, b), patch));

@@ -1,8 +1,8 @@
 //! One triangle of a mesh or heightfield, and its nearest points in closed form.
 
-use super::DVec3;
 use super::convex::greater;
 use super::gjk::{PRECISION, nearest_on_segments, share_along};
+use super::{Convex, DVec3};
 
 #[derive(Clone, Copy)]
 pub(super) struct Triangle {
@@ -38,7 +38,7 @@ impl Triangle {
 
     /// For each edge, how far outside it a point is, times the edge's length.
     #[inline]
-    pub fn overhangs(&self, point: DVec3) -> [f64; 3] {
+    fn overhangs(&self, point: DVec3) -> [f64; 3] {
         let overhang = |[from, to]: [DVec3; 2]| (to - from).cross(self.normal).dot(point - from);
         let [first, second, third] = self.edges();
         [overhang(first), overhang(second), overhang(third)]
@@ -61,6 +61,12 @@ impl Triangle {
     pub fn reach(&self, direction: DVec3) -> f64 {
         let [a, b, c] = &self.corners;
         greater(greater(a.dot(direction), b.dot(direction)), c.dot(direction))
+    }
+
+    /// As [`Convex::separation`].
+    #[inline]
+    pub fn separation(&self, other: &Convex, axis: DVec3) -> f64 {
+        -other.reach(-axis) - self.reach(axis)
     }
 
     #[inline]

@@ -103,7 +103,7 @@ impl<'w> Stepper<'w> {
             let middle =
                 own.position_wrt_parent().copied().unwrap_or_default() * Solid::of(own.shape()).core().0.as_vec3();
             let [from, to] = [track.pose * middle, body.position() * middle].map(|at| at.as_dvec3());
-            let region = Region::swept([from; 2], [to; 2], radius);
+            let region = Region::along([from, to], radius);
             let (core, start) = (Solid::Convex(Convex::ball(radius)), DPose3::from_translation(from));
             let tolerance = Tolerance { touch: 1e-3 * radius, graze: 0.0 };
             engine.scenery.near(&region, &engine.colliders).all(|(other, _)| {

@@ -3,7 +3,7 @@
 //! Finer steps cost several times rapier's, so a body that merely tumbles along, by less than its own
 //! thickness in a step, keeps rapier's answer. It may end a little way into something, but never through it.
 
-use rapier3d::prelude::{ContactPair, GenericJoint, ImpulseJoint, JointAxesMask, RigidBody, RigidBodyHandle};
+use rapier3d::prelude::{GenericJoint, ImpulseJoint, JointAxesMask, RigidBody, RigidBodyHandle};
 use smallvec::SmallVec;
 
 use super::StepContext;
@@ -37,11 +37,7 @@ pub(super) struct Pressure {
 
 impl Pressure {
     pub fn on(context: &StepContext, body: &RigidBody) -> Option<Self> {
-        let pairs =
-            body.colliders().iter().flat_map(|&collider| context.engine.narrow_phase.contact_pairs_with(collider));
-        let solved =
-            pairs.flat_map(ContactPair::solver_manifolds).filter(|found| !found.data.solver_contacts.is_empty());
-        let pressures = solved.filter_map(|manifold| {
+        let pressures = context.engine.solved_manifolds(body).filter_map(|manifold| {
             let gaps = manifold.points.iter().filter(|point| point.data.impulse > 0.0).map(|point| point.dist);
             Some(Self { gap: gaps.reduce(f32::min)?, bounces: manifold.data.restitution > 0.0 })
         });
@@ -211,8 +207,7 @@ impl Stepper<'_> {
 
 /// Whether scenery squeezes it from two sides, so that the finer steps would find no answer. Its backstops do.
 fn is_crushed(context: &StepContext, handle: RigidBodyHandle) -> bool {
-    let manifolds = context.engine.pairs_of(handle).flat_map(ContactPair::solver_manifolds);
-    let walls = manifolds.filter(|found| !found.data.solver_contacts.is_empty()).filter_map(|found| {
+    let walls = context.engine.solved_manifolds(&context.engine.bodies[handle]).filter_map(|found| {
         let is_first = found.data.rigid_body1 == Some(handle);
         let (other, sign) = if is_first { (found.data.rigid_body2?, -1.0) } else { (found.data.rigid_body1?, 1.0) };
         (!context.engine.bodies[other].is_dynamic())

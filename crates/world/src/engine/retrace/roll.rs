@@ -118,7 +118,7 @@ impl StepContext<'_> {
 
     /// Whether a ball that goes along the ground between two points surely meets no scenery.
     fn is_clear(&self, [from, to]: [DVec3; 2], radius: f64, ground: ColliderHandle) -> bool {
-        let region = Region::swept([from; 2], [to; 2], radius + MARGIN);
+        let region = Region::along([from, to], radius + MARGIN);
         self.engine.scenery.near(&region, &self.engine.colliders).all(|(other, handle)| {
             let is_static = || other.parent().is_some_and(|body| self.engine.bodies[body].is_fixed());
             let hit = || {

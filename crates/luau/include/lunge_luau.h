@@ -116,22 +116,6 @@ inline const TValue* lunge_metamethod(LuaTable* metatable, TMS event, TString* n
 #undef gfasttm
 #define gfasttm(g, et, e) ((e) == TM_MODE || fastnotm(et, e) ? NULL : lunge_metamethod(et, e, (g)->tmname[e]))
 
-LUAI_FUNC void luaV_gettable(lua_State* L, const TValue* object, TValue* key, StkId result);
-LUAI_FUNC void luaV_callTM(lua_State* L, int arguments, int result);
-
-// For an object in a register, this overload is the better match. It gives a handle's fields the short way to their
-// `__index` that Luau keeps for full userdata. The stack has spare slots above a frame's top.
-inline void luaV_gettable(lua_State* L, TValue* object, TValue* key, StkId result)
-{
-    bool is_handle = ttislightuserdata(object) && isLua(L->ci) && L->top == L->ci->top;
-    const TValue* index = is_handle ? fasttm(L, L->global->mt[LUA_TLIGHTUSERDATA], TM_INDEX) : NULL;
-    if (!index)
-        return luaV_gettable(L, static_cast<const TValue*>(object), key, result);
-    L->top[0] = *index;
-    L->top[1] = *object;
-    L->top[2] = *key;
-    L->top += 3;
-    luaV_callTM(L, 2, int(result - L->base));
-}
+#include "lunge_members.h"
 
 #endif

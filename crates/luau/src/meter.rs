@@ -221,6 +221,16 @@ unsafe extern "C" fn lunge_charge_bytes(state: *mut ffi::lua_State, size: usize)
 
 /// Luau calls this at every call, return and loop turn (`gc` < 0), and around each step of the collector.
 pub(crate) unsafe extern "C-unwind" fn interrupt(state: *mut ffi::lua_State, gc: c_int) {
+    // SAFETY: Luau calls it with one of our threads.
+    unsafe {
+        let fuel = &Lua::in_callback(state).shared.meter.fuel;
+        if gc < 0 && fuel.get() > 0 { fuel.set(fuel.get() - 1) } else { interrupt_at_length(state, gc) }
+    }
+}
+
+/// Apart, so that the usual way needs no frame.
+#[inline(never)]
+unsafe extern "C-unwind" fn interrupt_at_length(state: *mut ffi::lua_State, gc: c_int) {
     // SAFETY: Luau calls it with one of our threads. Asking whether the collector is paused reads one field.
     unsafe {
         let lua = Lua::in_callback(state);

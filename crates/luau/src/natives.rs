@@ -1,7 +1,8 @@
 //! The doors from Luau into Rust: metamethods of handles, vectors and quats, and native functions.
 
-use std::ffi::{CString, c_char, c_int};
+use std::ffi::{CString, c_char, c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::null;
 
 use mlua::ffi;
 
@@ -11,6 +12,20 @@ use crate::{Abort, Exception, Kind, Lua, Reached};
 
 /// A push raises once a frame holds a million values, so a native function is left plenty of room.
 const MOST_ARGUMENTS: i32 = 100_000;
+const HOST_FAILED: [&str; 2] = ["host.internal", "the host failed"];
+/// Of full userdata. `lunge_members.h` finds the metamethods of handles under it.
+const SPARE_TAG: c_int = 2;
+
+unsafe extern "C-unwind" {
+    /// With no callbacks it only notes a tag's metamethods. mlua does not declare it.
+    fn lua_registeruserdatadirectaccess(
+        state: *mut ffi::lua_State,
+        tag: c_int,
+        get: *const c_void,
+        set: *const c_void,
+        call: *const c_void,
+    ) -> c_int;
+}
 
 /// All that scripts can call. Each call finds its arguments on the stack, and leaves its results above them.
 pub trait Bindings {
@@ -71,14 +86,10 @@ unsafe fn enter<B: Bindings>(
         if !lua.shared.meter.in_script.replace(false) {
             return 0;
         }
-        let Some(context) = lua.shared.context.get().cast::<B::Context>().as_mut() else {
-            lua.shared.meter.in_script.set(true);
-            lua.raise(Exception::new("host.internal", "the host failed"));
-        };
+        let Some(context) = lua.shared.context.get().cast::<B::Context>().as_mut() else { lua.refuse(HOST_FAILED) };
         let arguments = lua.top();
         if arguments > MOST_ARGUMENTS {
-            lua.shared.meter.in_script.set(true);
-            lua.raise(Exception::new("RangeError", "too many arguments"));
+            lua.refuse(["RangeError", "too many arguments"]);
         }
         let outcome = catch_unwind(AssertUnwindSafe(|| native(context, lua)));
         lua.shared.meter.in_script.set(true);
@@ -91,7 +102,7 @@ unsafe fn enter<B: Bindings>(
                 // A script that catches the error reaches no binding on its way out.
                 lua.shared.context.set(std::ptr::null_mut());
                 lua.shared.meter.abort(Abort::Budget);
-                lua.raise(Exception::new("host.internal", "the host failed"))
+                lua.refuse(HOST_FAILED)
             }
         }
     }
@@ -111,12 +122,25 @@ unsafe extern "C-unwind" fn method<B: Bindings>(state: *mut ffi::lua_State) -> c
     // SAFETY: as `enter` asks. The name is a string or null, held by the calling function's constants.
     unsafe {
         let name = (*state.cast::<Thread>()).method;
-        let mut atom = name.as_ref().map_or(-1, |name| name.atom.into());
-        if atom == c_int::from(Text::UNASKED) {
-            ffi::lua_namecallatom(state, &mut atom);
+        let atom = name.as_ref().map_or(-1, |name| name.atom);
+        if atom == Text::UNASKED {
+            return method_at_first_use::<B>(state);
         }
-        let spelling = || String::from_utf8_lossy(if name.is_null() { &[] } else { Header::bytes(name.cast()) }).into();
+        let spelling = move || {
+            let name = (*state.cast::<Thread>()).method;
+            String::from_utf8_lossy(if name.is_null() { &[] } else { Header::bytes(name.cast()) }).into()
+        };
         enter::<B>(state, |context, lua| B::method(context, lua, usize::try_from(atom).ok(), spelling))
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe extern "C-unwind" fn method_at_first_use<B: Bindings>(state: *mut ffi::lua_State) -> c_int {
+    // SAFETY: as `method`, whose name has its atom after this.
+    unsafe {
+        ffi::lua_namecallatom(state, &mut 0);
+        method::<B>(state)
     }
 }
 
@@ -141,6 +165,18 @@ impl Lua<'_> {
         drop(error);
         // SAFETY: the caller's promise; the error value is on the stack.
         unsafe { ffi::lua_error(self.state) }
+    }
+
+    /// Leaves a native function with an error's code and message.
+    ///
+    /// # Safety
+    /// As [`Lua::raise`].
+    #[cold]
+    #[inline(never)]
+    unsafe fn refuse(self, [code, message]: [&'static str; 2]) -> ! {
+        self.shared.meter.in_script.set(true);
+        // SAFETY: the caller's promise.
+        unsafe { self.raise(Exception::new(code, message)) }
     }
 
     /// Pushes the bindings' function with this number. It is handed `datum` at every call.
@@ -186,6 +222,9 @@ impl Lua<'_> {
             ffi::lua_setmetatable(self.state, -2);
             self.push_handle(0, 0);
             metatable(Kind::Handle);
+            ffi::lua_pushvalue(self.state, -1);
+            ffi::lua_setuserdatametatable(self.state, SPARE_TAG);
+            lua_registeruserdatadirectaccess(self.state, SPARE_TAG, null(), null(), null());
             ffi::lua_setmetatable(self.state, -2);
             for (kind, name) in B::handle_names().enumerate().take(64) {
                 ffi::lua_setlightuserdataname(

@@ -188,6 +188,13 @@ impl Lua<'_> {
         usize::try_from(atom).ok()
     }
 
+    /// As [`Lua::atom`], but `None` until that has been asked of the string.
+    #[inline(always)]
+    pub fn known_atom(self, index: i32) -> Option<usize> {
+        // SAFETY: as `atom`.
+        usize::try_from(unsafe { (*self.read::<*const Text>(index, ffi::LUA_TSTRING)?).atom }).ok()
+    }
+
     /// The length of a string, a buffer, or a table's list part; 0 for the rest.
     pub fn length(self, index: i32) -> usize {
         // SAFETY: a table's value points at it.

@@ -108,10 +108,27 @@ fn the_mirrored_layout_is_luaus() {
 
 #[test]
 fn handles_reach_the_bindings() {
-    let mut notes = Vec::new();
-    let script = "note(toy.id) toy.size = 3 assert(toy:spin() == 'spin' and typeof(toy) == 'Toy' and toy == toy)";
-    run_on(&machine(true), &mut notes, script).unwrap();
-    assert_eq!(notes, [7.0, 3.0]);
+    // In a function, since a top level is never native code. Only `id` has an atom.
+    let script = "local function use(toy, v)
+        note(toy.id) toy.size = 3 note(v.x) note(v.y) note(v.z) note(v.Z)
+        assert(toy:spin() == 'spin' and toy:id() == 'id' and v:id() == 'id' and typeof(toy) == 'Toy' and toy == toy)
+        toy = toy.id
+        note(toy)
+    end
+    use(toy, vector.create(4, 5, 6))";
+    for native_code in [true, false] {
+        let mut notes = Vec::new();
+        run_on(&machine(native_code), &mut notes, script).unwrap();
+        assert_eq!(notes, [7.0, 3.0, 4.0, 5.0, 6.0, 6.0, 7.0]);
+    }
+}
+
+#[test]
+fn a_missing_field_is_reported_at_its_line() {
+    for (object, field) in [("toy", "size"), ("vector.one", "w"), ("vector.one", "xy")] {
+        let script = format!("local function use(it)\nnote(1)\nreturn it.{field}\nend\nuse({object})");
+        assert_eq!(thrown(&script).text, "test.lua:3: TypeError: no such field");
+    }
 }
 
 #[test]

@@ -128,10 +128,9 @@ impl Bindings for Api {
 
     #[inline]
     fn index(runtime: &mut Runtime, lua: Lua) -> Result<()> {
-        let (class, id) = receiver(lua).ok_or_else(no_members)?;
-        match lua.atom(2).and_then(|atom| *TABLES.getters[class].get(atom)?) {
-            Some(get) => get(&mut Call { runtime, lua, id }),
-            None => index_other(lua, class).map_err(|error| blame_self(lua, class, error)),
+        match handles_native(lua, lua.known_atom(2), |tables| &tables.getters) {
+            Some((get, id)) => get(&mut Call { runtime, lua, id }),
+            None => index_any(runtime, lua),
         }
     }
 
@@ -147,10 +146,9 @@ impl Bindings for Api {
 
     #[inline]
     fn method(runtime: &mut Runtime, lua: Lua, atom: Option<usize>, spelling: impl FnOnce() -> String) -> Result<()> {
-        let (class, id) = receiver(lua).ok_or_else(no_members)?;
-        match atom.and_then(|atom| *TABLES.methods[class].get(atom)?) {
-            Some(run) => run(&mut Call { runtime, lua, id }),
-            None => Err(blame_self(lua, class, not_a_method(class, &spelling()))),
+        match handles_native(lua, atom, |tables| &tables.methods) {
+            Some((run, id)) => run(&mut Call { runtime, lua, id }),
+            None => method_of_any(runtime, lua, atom, spelling),
         }
     }
 
@@ -158,6 +156,32 @@ impl Bindings for Api {
     fn function(runtime: &mut Runtime, lua: Lua, number: usize, datum: usize) -> Result<()> {
         let (_, member) = TABLES.functions.get(number).ok_or_else(no_members)?;
         (member.run)(&mut Call { runtime, lua, id: EntityId::from_raw(datum as u32) })
+    }
+}
+
+/// A member of the handle at index 1, and that one's id. It calls nothing, so its callers have few registers to save.
+#[inline(always)]
+fn handles_native(lua: Lua, atom: Option<usize>, natives: fn(&Tables) -> &Natives) -> Option<(Native, EntityId)> {
+    let (kind, id) = lua.handle(1)?;
+    let of_class = natives(LazyLock::get(&TABLES)?)[..HANDLE_KINDS].get(usize::from(kind))?;
+    Some(((*of_class.get(atom?)?)?, EntityId::from_raw(id)))
+}
+
+#[inline(never)]
+fn index_any(runtime: &mut Runtime, lua: Lua) -> Result<()> {
+    let (class, id) = receiver(lua).ok_or_else(no_members)?;
+    match lua.atom(2).and_then(|atom| *TABLES.getters[class].get(atom)?) {
+        Some(get) => get(&mut Call { runtime, lua, id }),
+        None => index_other(lua, class).map_err(|error| blame_self(lua, class, error)),
+    }
+}
+
+#[inline(never)]
+fn method_of_any(runtime: &mut Runtime, lua: Lua, atom: Option<usize>, name: impl FnOnce() -> String) -> Result<()> {
+    let (class, id) = receiver(lua).ok_or_else(no_members)?;
+    match atom.and_then(|atom| *TABLES.methods[class].get(atom)?) {
+        Some(run) => run(&mut Call { runtime, lua, id }),
+        None => Err(blame_self(lua, class, not_a_method(class, &name()))),
     }
 }
 

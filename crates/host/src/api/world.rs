@@ -30,7 +30,8 @@ pub const MEMBERS: &[Member] = &[
         "Every hit, nearest first.", |c| c.all_named(c.cast(2, World::raycast_all)?)),
     call!("raycastDistance" "(origin: VectorLike, direction: VectorLike, maxDistance: number, options: QueryOptions?): number?",
         "The distance to the nearest hit, without making a table.", |c| {
-        c.cast(2, #[inline(always)] |world, origin, direction, reach, filter| world.raycast_distance(origin, direction, reach, filter))?
+        // An `f32` would be written as half a word and read back as a whole one, which stalls.
+        c.cast(2, #[inline(always)] |world, origin, direction, reach, filter| Ok(world.raycast_distance(origin, direction, reach, filter)?.map(f64::from)))?
     }),
     call!("shapecast" "(shape: { [string]: any }, origin: VectorLike, direction: VectorLike, maxDistance: number, options: QueryOptions?): Hit?",
         "The first thing that a shape, written as a collider, meets on its way.", |c| {

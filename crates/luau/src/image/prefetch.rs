@@ -2,13 +2,9 @@
 
 /// Asks for some cache lines from `start` on, which need not be valid.
 #[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub(super) fn prefetch<T>(start: *const T, lines: usize) {
-    #[cfg(target_arch = "x86_64")]
     for line in 0..lines {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every such processor has SSE, and a prefetch cannot fault.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.cast::<i8>().wrapping_add(64 * line)) };
+        branches::prefetch_read_data::<T, 0>(start.wrapping_byte_add(64 * line));
     }
 }
 

@@ -9,6 +9,7 @@ use rapier3d::parry::utils::Array2;
 use rapier3d::prelude::*;
 
 use super::mass::scale_of;
+use crate::engine::collide::{prepare_hull, prepare_mesh};
 use crate::engine::{ColliderKey, Traits, callbacks_for, place_weightless};
 use crate::entity::Layers;
 use crate::math::{self, Pose, Vector};
@@ -110,7 +111,17 @@ fn hull(points: &[Vector]) -> Option<SharedShape> {
     let scaled: Vec<_> = points.iter().map(|point| point / scale).collect();
     // It asserts on some nearly flat clouds instead of refusing them.
     let (vertices, triangles) = std::panic::catch_unwind(|| try_convex_hull(&scaled).ok()).ok().flatten()?;
-    SharedShape::convex_mesh(vertices.into_iter().map(|vertex| vertex * scale).collect(), &triangles)
+    ConvexPolyhedron::from_convex_mesh(vertices.into_iter().map(|vertex| vertex * scale).collect(), &triangles)
+        .map(prepare_hull)
+}
+
+/// The corners and triangles of a box or a hull.
+pub(crate) fn faces_of(shape: &dyn Shape) -> (Vec<Vector>, Vec<[u32; 3]>) {
+    match shape.as_typed_shape() {
+        TypedShape::Cuboid(cuboid) => cuboid.to_trimesh(),
+        TypedShape::ConvexPolyhedron(hull) => hull.to_trimesh(),
+        _ => Default::default(),
+    }
 }
 
 /// Convex parts that together follow a concave surface.
@@ -152,7 +163,8 @@ pub(crate) fn build(desc: &ColliderDesc) -> Result<SharedShape, String> {
             hulls(&points(geometry), &triangles(geometry), geometry.solid(scale_of(desc)).volume as f32)
                 .ok_or("this is too thin to split into hulls; thicken it, or use a mesh")?
         }
-        ShapeDesc::Mesh(ref geometry) => SharedShape::trimesh(points(geometry), triangles(geometry))
+        ShapeDesc::Mesh(ref geometry) => TriMesh::new(points(geometry), triangles(geometry))
+            .map(prepare_mesh)
             .map_err(|error| format!("not a usable mesh: {error}"))?,
         ShapeDesc::Heightfield { ref geometry, columns, size } => {
             let rows = geometry.vertices.len() / columns;

@@ -56,9 +56,7 @@ impl HalfSpace {
                 (local.of_surface(surface.map(|triangle| triangle.map(|at| DVec3::from_array(at.into())))), work)
             }
             ShapeDesc::Box { .. } | ShapeDesc::Hull(_) => {
-                let hull = || shape.as_convex_polyhedron().map(|hull| hull.to_trimesh());
-                let (points, faces) =
-                    shape.as_cuboid().map(|cuboid| cuboid.to_trimesh()).or_else(hull).unwrap_or_default();
+                let (points, faces) = super::shapes::faces_of(shape);
                 (local.of_surface(faces.iter().map(|face| face.map(|at| points[at as usize].as_dvec3()))), faces.len())
             }
             ShapeDesc::Heightfield { .. } => Default::default(),

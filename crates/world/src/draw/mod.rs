@@ -154,8 +154,7 @@ pub(crate) fn shapes(core: &Core, id: EntityId, record: &EntityRecord) -> Vec<Sh
                 desc.scale.map_or_else(|| geometry.clone(), |scale| geometry.scaled(scale)).shared().clone(),
             ),
             ShapeDesc::Hull(_) => {
-                let hull = core.shape_of(id, index).as_convex_polyhedron();
-                let (vertices, triangles) = hull.map(|hull| hull.to_trimesh()).unwrap_or_default();
+                let (vertices, triangles) = crate::body::shapes::faces_of(&**core.shape_of(id, index));
                 ShapeKind::Mesh(
                     lunge_scene::SharedGeometry::new(vertices.iter().map(Vector::to_array).collect(), triangles)
                         .shared()

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::Engine;
+use super::collide::prepare;
 use super::pipeline::Threads;
 
 #[derive(Serialize, Deserialize)]
@@ -126,7 +127,7 @@ impl Engine {
         let options = bincode::options().with_limit(bytes.len() as u64);
         let Cache { mut engine, shapes, users } = options.deserialize(bytes).ok()?;
         let shapes: Vec<SharedShape> =
-            shapes.iter().map(|bytes| options.deserialize(bytes).ok()).collect::<Option<_>>()?;
+            shapes.iter().map(|bytes| Some(prepare(&options.deserialize(bytes).ok()?))).collect::<Option<_>>()?;
         let (changed, mut threads) = (engine.changed_colliders(), one_thread());
         let restored = users.into_iter().map(|(handle, number)| {
             let collider = with_shape(engine.colliders.get(handle)?, shapes.get(number)?);

@@ -197,12 +197,20 @@ impl<'w> Search<'w> {
         near.filter_map(|(_, collider)| ColliderKey::of(collider)).for_each(|key| visit(key.owner));
     }
 
-    /// Visits colliders along a ray, leaving out those beyond the least distance that `measure` returned.
+    /// Visits colliders along a ray, leaving out most that are beyond the least distance that `measure` returned.
     #[inline(always)]
     pub fn along_ray(&self, ray: &Ray, reach: f32, filter: &Filter, measure: impl Fn(Candidate<'w>) -> Option<f32>) {
         let (end, rounding) = (ray.point_at(reach), 1e-6 * (reach + ray.origin.abs().element_sum()));
         let bounds = BvhNode::leaf(Aabb::new(ray.origin.min(end) - rounding, ray.origin.max(end) + rounding), 0);
-        let (is_short, slabs) = (reach <= SHORT_RAY, Slabs::new(ray.origin, ray.dir));
+        let is_short = reach <= SHORT_RAY;
+        // One that looks for the ground is its own bounds.
+        if is_short && ray.dir.x == 0.0 && ray.dir.z == 0.0 {
+            return self.each_tree(filter, |tree, leaves| {
+                let met = tree.leaves(|node| node.intersects(&bounds));
+                met.filter_map(|leaf| leaves.candidate(leaf)).for_each(|candidate| _ = measure(candidate));
+            });
+        }
+        let slabs = Slabs::new(ray.origin, ray.dir);
         let entry = |node: &BvhNode, nearest| match node.intersects(&bounds) {
             false => f32::MAX,
             true if is_short && !node.is_leaf() => 0.0,

@@ -151,7 +151,7 @@ impl<'w> Search<'w> {
         triangle: Option<u32>,
     ) -> Hit {
         let ColliderKey { owner, part, index } = candidate.key;
-        let triangle = candidate.collider.shape().as_trimesh().and_then(|mesh| {
+        let triangle = Solid::of(candidate.collider.shape()).mesh().and_then(|mesh| {
             let nearest = || mesh.project_point_and_get_location(&candidate.pose, point, false).1.0;
             Some(
                 self.entities
@@ -195,11 +195,17 @@ impl<'w> Search<'w> {
         check_ray(origin, direction, max_distance)?;
         let (ray, reach) = unit_ray(origin, direction, max_distance);
         let nearest = Cell::new(f32::MAX);
-        self.along_ray(&ray, reach, &self.filter_for(filter), |candidate| {
-            let distance = ray_distance(&candidate, &ray, reach)?.distance;
-            nearest.set(nearest.get().min(distance));
-            Some(distance)
-        });
+        self.along_ray(
+            &ray,
+            reach,
+            &self.filter_for(filter),
+            #[inline(always)]
+            |candidate| {
+                let distance = ray_distance(&candidate, &ray, reach)?.distance;
+                nearest.set(nearest.get().min(distance));
+                Some(distance)
+            },
+        );
         Ok(Some(nearest.get()).filter(|&distance| distance < f32::MAX))
     }
 

@@ -3,6 +3,7 @@
 use rapier3d::parry::shape::{ConvexPolyhedron, Shape, TypedShape};
 use smallvec::{SmallVec, smallvec};
 
+use super::prepared::notes_of;
 use super::triangle::Triangle;
 use super::{DMat3, DPose3, DVec3, gjk};
 
@@ -71,7 +72,11 @@ impl<'a> Convex<'a> {
                 0.0,
                 cylinder.half_height.min(cylinder.radius),
             ),
-            TypedShape::ConvexPolyhedron(hull) => return Some(Self::hull(hull)),
+            TypedShape::ConvexPolyhedron(hull) => {
+                let Middle { center, thickness } =
+                    notes_of(shape, Middle::of).map_or_else(|| Middle::of(hull), |&known| known);
+                return Some(Self::new(Core::Hull(hull), 0.0, center, thickness));
+            }
             _ => return None,
         };
         Some(Self::new(core, rounding.into(), DVec3::ZERO, thickness.into()))
@@ -80,12 +85,6 @@ impl<'a> Convex<'a> {
     #[inline]
     fn new(core: Core<'a>, rounding: f64, center: DVec3, thickness: f64) -> Self {
         Self { core, rounding, axes: DMat3::IDENTITY, origin: DVec3::ZERO, center, thickness }
-    }
-
-    fn hull(hull: &'a ConvexPolyhedron) -> Self {
-        let center = hull.points().iter().map(|point| point.as_dvec3()).sum::<DVec3>() / hull.points().len() as f64;
-        let thickness = hull_planes(hull, center).map(|(_, height)| -height).fold(f64::MAX, f64::min);
-        Self::new(Core::Hull(hull), 0.0, center, thickness.max(0.0))
     }
 
     pub fn ball(radius: f64) -> Self {
@@ -345,6 +344,22 @@ impl<'a> Convex<'a> {
             false => self.normals_towards(point).first().copied().unwrap_or(self.axes.x_axis),
         };
         Projection { point: on_core + outward * self.rounding, outward, distance: distance - self.rounding }
+    }
+}
+
+/// A hull's [`Convex::center`] and [`Convex::thickness`].
+#[derive(Clone, Copy)]
+pub(super) struct Middle {
+    center: DVec3,
+    thickness: f64,
+}
+
+impl Middle {
+    #[inline(never)]
+    pub fn of(hull: &ConvexPolyhedron) -> Self {
+        let center = hull.points().iter().map(|point| point.as_dvec3()).sum::<DVec3>() / hull.points().len() as f64;
+        let thickness = hull_planes(hull, center).map(|(_, height)| -height).fold(f64::MAX, f64::min);
+        Self { center, thickness: thickness.max(0.0) }
     }
 }
 

@@ -38,7 +38,7 @@ pub(crate) fn find_patches(a: &Solid, b: &Solid, b_in_a: &DPose3, reach: Reach, 
         match a {
             Solid::Convex(whole) => meet(whole),
             Solid::Hulls(_) => a.each_piece(&region(), |part| meet(&part)),
-            Solid::Mesh(_) | Solid::Heightfield(_) => {
+            Solid::Mesh(..) | Solid::Heightfield(_) => {
                 let mut triangles = SmallVec::<[_; 16]>::new();
                 a.each_triangle(&region(), |triangle| triangles.push(triangle));
                 match other.is_ball() {

@@ -6,6 +6,8 @@ use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::shape::{Compound, HeightField, Shape, TriMesh, TypedShape};
 
 use super::convex::Core;
+use super::mesh_tree::MeshTree;
+use super::prepared::notes_of;
 use super::triangle::Triangle;
 use super::{Convex, DPose3, DVec3};
 
@@ -16,7 +18,8 @@ pub(crate) enum Solid<'a> {
     Convex(Convex<'a>),
     /// Its parts are all in its own frame.
     Hulls(&'a Compound),
-    Mesh(&'a TriMesh),
+    /// One that changed just before a save has no tree of ours after it.
+    Mesh(&'a TriMesh, Option<&'a MeshTree>),
     Heightfield(&'a HeightField),
 }
 
@@ -87,11 +90,22 @@ impl Region {
         [from.min(to) - self.half_extents, from.max(to) + self.half_extents]
     }
 
-    /// A test of boxes against it. A short region is taken as its bounds, which is much quicker.
+    #[inline]
+    fn narrow_bounds(&self) -> Aabb {
+        let [least, most] = self.bounds();
+        Aabb::new(least.as_vec3(), most.as_vec3())
+    }
+
+    /// A short region is taken as its bounds, which is much quicker.
+    #[inline]
+    fn is_short(&self) -> bool {
+        self.travel.abs().cmple(self.half_extents * 2.0).all()
+    }
+
+    /// A test of boxes against it.
     #[inline]
     pub fn test(&self) -> impl Fn(&Aabb) -> bool {
-        let [least, most] = self.bounds().map(DVec3::as_vec3);
-        let is_short = self.travel.abs().cmple(self.half_extents * 2.0).all();
+        let (Aabb { mins: least, maxs: most }, is_short) = (self.narrow_bounds(), self.is_short());
         move |bounds| {
             (bounds.mins.cmple(most) & bounds.maxs.cmpge(least)).all() && (is_short || self.entry(bounds).is_some())
         }
@@ -118,7 +132,7 @@ impl<'a> Solid<'a> {
             Some(convex) => Self::Convex(convex),
             None => match shape.as_typed_shape() {
                 TypedShape::Compound(hulls) => Self::Hulls(hulls),
-                TypedShape::TriMesh(mesh) => Self::Mesh(mesh),
+                TypedShape::TriMesh(mesh) => Self::Mesh(mesh, notes_of(shape, MeshTree::of)),
                 TypedShape::HeightField(field) => Self::Heightfield(field),
                 _ => unreachable!("`shapes::build` makes no other shape"),
             },
@@ -127,6 +141,10 @@ impl<'a> Solid<'a> {
 
     pub fn convex(&self) -> Option<&Convex<'a>> {
         if let Self::Convex(convex) = self { Some(convex) } else { None }
+    }
+
+    pub fn mesh(&self) -> Option<&'a TriMesh> {
+        if let Self::Mesh(mesh, _) = self { Some(mesh) } else { None }
     }
 
     #[inline]
@@ -138,7 +156,7 @@ impl<'a> Solid<'a> {
         let bounds = match self {
             Self::Convex(convex) => return convex.bounds(),
             Self::Hulls(hulls) => *hulls.local_aabb(),
-            Self::Mesh(mesh) => mesh.local_aabb(),
+            Self::Mesh(mesh, _) => mesh.local_aabb(),
             Self::Heightfield(field) => *field.root_aabb(),
         };
         [bounds.mins.as_dvec3(), bounds.maxs.as_dvec3()]
@@ -224,7 +242,7 @@ impl<'a> Solid<'a> {
                 let near = hulls.shapes().iter().zip(hulls.aabbs()).filter(|(_, bounds)| meets(bounds));
                 near.filter_map(|((_, part), _)| Convex::of(&**part)).for_each(visit);
             }
-            Self::Mesh(_) | Self::Heightfield(_) => {
+            Self::Mesh(..) | Self::Heightfield(_) => {
                 self.each_triangle(region, |triangle| visit(Convex::triangle(triangle)))
             }
         }
@@ -234,7 +252,12 @@ impl<'a> Solid<'a> {
     #[inline]
     pub(super) fn each_triangle(&self, region: &Region, mut visit: impl FnMut(Triangle)) {
         match self {
-            Self::Mesh(mesh) => {
+            Self::Mesh(_, Some(tree)) if region.is_short() => {
+                tree.each_within(&region.narrow_bounds(), |[a, b, c]| {
+                    visit(Triangle::new([a.as_dvec3(), b.as_dvec3(), c.as_dvec3()]));
+                });
+            }
+            Self::Mesh(mesh, _) => {
                 let meets = region.test();
                 mesh.bvh()
                     .leaves(|node| meets(&node.aabb()))

@@ -64,6 +64,9 @@ fn lanes(vector: Vector) -> f32x4 {
 pub(crate) fn cast_ray(shape: &dyn Shape, pose: &Pose, ray: &Ray, reach: f32) -> Option<RayHit> {
     let at = |distance| RayHit { distance, normal: None, triangle: 0 };
     match shape.as_typed_shape() {
+        TypedShape::Cuboid(cuboid) if ray.dir == Vector::NEG_Y && pose.rotation == Rotation::IDENTITY => {
+            drop_onto_box(ray.origin - pose.translation, cuboid.half_extents, reach).map(at)
+        }
         TypedShape::Cuboid(cuboid) => {
             let slabs = match pose.rotation == Rotation::IDENTITY {
                 true => Slabs::new(ray.origin - pose.translation, ray.dir),
@@ -80,6 +83,13 @@ pub(crate) fn cast_ray(shape: &dyn Shape, pose: &Pose, ray: &Ray, reach: f32) ->
             Some(RayHit { distance: distance as f32, normal: Some((pose.rotation * normal).as_vec3()), triangle })
         }
     }
+}
+
+/// What [`Slabs`] would give for a ray straight down, as most are, but sooner.
+#[inline(always)]
+fn drop_onto_box(origin: Vector, half: Vector, reach: f32) -> Option<f32> {
+    let (is_over, height) = (origin.x.abs() <= half.x && origin.z.abs() <= half.z, origin.y - half.y);
+    (is_over && origin.y >= -half.y && height <= reach).then_some(if height > 0.0 { height } else { 0.0 })
 }
 
 /// By how near the ray passes, which stays exact however far away it starts.
@@ -127,7 +137,7 @@ fn cast_local_ray(solid: Solid, origin: DVec3, direction: DVec3, reach: f64) -> 
             let (share, gap) = cast(solid, &DPose3::IDENTITY, point, &start, direction * reach, tolerance)?;
             return Some((share * reach, gap.normal, 0));
         }
-        Solid::Mesh(mesh) => {
+        Solid::Mesh(mesh, _) => {
             let [least, most] = region.bounds().map(DVec3::as_vec3);
             let bounds = BvhNode::leaf(Aabb::new(least, most), 0);
             let entry = |node: &BvhNode, _| {

@@ -2,7 +2,7 @@
 
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::query::{Ray, RayCast, contact};
-use rapier3d::prelude::SharedShape;
+use rapier3d::prelude::{SharedShape, TriMesh};
 
 use super::corners::Corners;
 use super::triangle::Triangle;
@@ -162,5 +162,47 @@ fn slabs_meet_a_box_where_parry_does() {
         let Some(direction) = part(2).try_normalize() else { continue };
         let found = Slabs::new(part(1), direction).entry(bounds.mins, bounds.maxs, 1.0);
         assert_eq!(found, bounds.cast_local_ray(&Ray::new(part(1), direction), 1.0, true), "step {step}");
+    }
+}
+
+#[test]
+fn a_ray_straight_down_meets_a_box_where_slabs_do() {
+    let (half, mut hits) = (Vector::new(0.5, 0.25, 0.75), 0);
+    for step in 0..4000 {
+        let exact = scatter(step, 1).as_vec3();
+        let origin = if step % 2 == 0 { (exact * 4.0).round() / 4.0 } else { exact };
+        let shape = SharedShape::cuboid(half.x, half.y, half.z);
+        let found = cast_ray(&*shape, &Pose::IDENTITY, &Ray::new(origin, Vector::NEG_Y), 0.5).map(|hit| hit.distance);
+        assert_eq!(found, Slabs::new(origin, Vector::NEG_Y).entry(-half, half, 0.5), "step {step}");
+        hits += u32::from(found.is_some_and(|distance| distance > 0.0));
+    }
+    assert!(hits > 200, "{hits}");
+}
+
+#[test]
+fn our_tree_gives_the_triangles_that_parrys_does_and_in_its_order() {
+    // Few and many; flat; far away, where 32 bits are coarse; and so wide that many share a cell.
+    let layouts =
+        [(1, 1.0, 0.0, 1.0), (2, 1.0, 0.0, 0.0), (9, 2.0, 0.0, 1.0), (900, 5.0, 3e5, 1.0), (900, 1e5, 0.0, 0.0)];
+    for (count, spread, far, height) in layouts {
+        let place = |index: u32| scatter(index / 30, 1) * spread * DVec3::new(1.0, height, 1.0) + far;
+        let corner = |index: u32| (place(index) + scatter(index, 2) * DVec3::new(1.0, height, 1.0)).as_vec3();
+        let triangles = (0..count).map(|index| [0, 1, 2].map(|corner| 3 * index + corner)).collect();
+        let mesh = TriMesh::new((0..3 * count).map(corner).collect(), triangles).unwrap();
+        let (ours, mut total) = (prepare_mesh(mesh.clone()), 0);
+        assert!(matches!(Solid::of(&*ours), Solid::Mesh(_, Some(_))));
+        for step in 0..2000 {
+            // Every other one only touches a corner.
+            let at = corner(step % (3 * count)).as_dvec3() + scatter(step, 3) * 2.0 * f64::from(step % 2);
+            let region = Region::around([at; 2], 0.5 * f64::from(step % 2));
+            let [by_ours, by_parrys] = [Solid::of(&*ours), Solid::of(&mesh)].map(|solid| {
+                let mut found = Vec::new();
+                solid.each_triangle(&region, |triangle| found.push(triangle.corners));
+                found
+            });
+            assert_eq!(by_ours, by_parrys, "step {step} of {count}");
+            total += by_ours.len();
+        }
+        assert!(total > 1000, "{total}");
     }
 }

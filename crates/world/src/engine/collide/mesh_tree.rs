@@ -1,0 +1,125 @@
+//! Finding a mesh's triangles within small bounds.
+//!
+//! It is parry's tree with three levels in one: eight boxes of 16 bits are tested at once. It gives the same triangles in the same order.
+
+use rapier3d::parry::bounding_volume::Aabb;
+use rapier3d::parry::partitioning::{Bvh, BvhNode, BvhNodeIndex, TraversalAction};
+use rapier3d::parry::shape::TriMesh;
+use smallvec::{SmallVec, smallvec};
+use wide::i16x8;
+
+use crate::math::Vector;
+
+const WIDTH: usize = 8;
+/// Marks a child that is a triangle, and not a node.
+const LEAF: u32 = 1 << 31;
+/// A box's corners are from 0 to this, so that one from `i16::MAX` meets nothing.
+const CELLS: f32 = 32_766.0;
+
+#[repr(align(64))]
+struct Node {
+    least: [i16x8; 3],
+    most: [i16x8; 3],
+    children: [u32; WIDTH],
+}
+
+pub(crate) struct MeshTree {
+    /// The first is the root.
+    nodes: Vec<Node>,
+    /// Those of a node lie together.
+    triangles: Vec<[Vector; 3]>,
+    origin: Vector,
+    cells_per_metre: Vector,
+}
+
+type Branch = (BvhNodeIndex, BvhNode);
+
+/// Those of the root, if there is no parent.
+fn children(tree: &Bvh, parent: Option<BvhNodeIndex>) -> SmallVec<[Branch; WIDTH]> {
+    let mut found = SmallVec::new();
+    tree.traverse_indexed(parent, |node, index| {
+        if Some(index) == parent {
+            return TraversalAction::Continue;
+        }
+        found.push((index, *node));
+        TraversalAction::Prune
+    });
+    found
+}
+
+/// Up to [`WIDTH`] descendants that hold all of a parent's leaves, in order. The largest are split first.
+fn descendants(tree: &Bvh, parent: Option<BvhNodeIndex>) -> SmallVec<[Branch; WIDTH]> {
+    let mut found = children(tree, parent);
+    while found.len() < WIDTH {
+        let size = |place: &usize| found[*place].1.aabb().extents().element_sum();
+        let inner = (0..found.len()).filter(|&place| !found[place].1.is_leaf());
+        let Some(largest) = inner.max_by(|a, b| size(a).total_cmp(&size(b))) else { break };
+        let (index, _) = found.remove(largest);
+        found.insert_many(largest, children(tree, Some(index)));
+    }
+    found
+}
+
+impl MeshTree {
+    pub(super) fn of(mesh: &TriMesh) -> Self {
+        let bounds = mesh.local_aabb();
+        let mut tree = Self {
+            nodes: Vec::new(),
+            triangles: Vec::with_capacity(mesh.num_triangles()),
+            origin: bounds.mins,
+            cells_per_metre: CELLS / bounds.extents().max(Vector::splat(1e-3)),
+        };
+        let mut parents = vec![None];
+        while let Some(&parent) = parents.get(tree.nodes.len()) {
+            let (mut least, mut most, mut children) = ([[i16::MAX; WIDTH]; 3], [[0; WIDTH]; 3], [0; WIDTH]);
+            for (place, (index, node)) in descendants(mesh.bvh(), parent).into_iter().enumerate() {
+                let (from, to) = (tree.cell_of(node.mins()), tree.cell_of(node.maxs()));
+                for axis in 0..3 {
+                    (least[axis][place], most[axis][place]) = (from[axis], to[axis]);
+                }
+                children[place] = if let Some(triangle) = node.leaf_data() {
+                    tree.triangles.push(*mesh.triangle(triangle).vertices());
+                    (tree.triangles.len() - 1) as u32 | LEAF
+                } else {
+                    parents.push(Some(index));
+                    (parents.len() - 1) as u32
+                };
+            }
+            tree.nodes.push(Node { least: least.map(i16x8::from), most: most.map(i16x8::from), children });
+        }
+        tree.nodes.shrink_to_fit();
+        tree
+    }
+
+    /// It never falls as the point rises, so boxes that meet have cells that meet.
+    #[inline]
+    fn cell_of(&self, point: Vector) -> [i16; 3] {
+        let cell = ((point - self.origin) * self.cells_per_metre).max(Vector::ZERO).min(Vector::splat(CELLS));
+        [cell.x as i16, cell.y as i16, cell.z as i16]
+    }
+
+    /// Visits the triangles whose own bounds meet these.
+    #[inline]
+    pub(super) fn each_within(&self, bounds: &Aabb, mut visit: impl FnMut(&[Vector; 3])) {
+        let (from, to) = (self.cell_of(bounds.mins), self.cell_of(bounds.maxs));
+        let mut waiting: SmallVec<[u32; 64]> = smallvec![0];
+        while let Some(next) = waiting.pop() {
+            if next & LEAF != 0 {
+                let corners @ &[a, b, c] = &self.triangles[(next & !LEAF) as usize];
+                if (a.min(b).min(c).cmple(bounds.maxs) & a.max(b).max(c).cmpge(bounds.mins)).all() {
+                    visit(corners);
+                }
+                continue;
+            }
+            let Node { least, most, children } = &self.nodes[next as usize];
+            let misses = |axis: usize| {
+                least[axis].simd_gt(i16x8::splat(to[axis])) | i16x8::splat(from[axis]).simd_gt(most[axis])
+            };
+            let mut met = !(misses(0) | misses(1) | misses(2)).to_bitmask() as u8;
+            while let Some(last) = met.checked_ilog2() {
+                waiting.push(children[last as usize]);
+                met ^= 1 << last;
+            }
+        }
+    }
+}

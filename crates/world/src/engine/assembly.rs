@@ -111,9 +111,11 @@ impl Assemblies {
         }
     }
 
-    pub fn note_rest(&mut self, key: EntityId, rest: Rest) {
-        if let Some(assembly) = self.all.get_mut(&key) {
-            assembly.rest = rest;
+    pub fn begin_rest(&mut self, key: EntityId, step: u64, pose_of: impl Fn(EntityId) -> Pose) {
+        if let Some(Assembly { bodies, rest, .. }) = self.all.get_mut(&key) {
+            rest.since = step;
+            rest.poses.clear();
+            rest.poses.extend(bodies.iter().copied().map(pose_of));
         }
     }
 

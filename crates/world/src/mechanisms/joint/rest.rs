@@ -5,7 +5,7 @@
 
 use crate::EntityId;
 use crate::core::Core;
-use crate::engine::{Assembly, Rest};
+use crate::engine::Assembly;
 use crate::math::Pose;
 
 /// In metres: the farthest that any point of a limb strays from where it came to rest. A body that is just slow enough to sleep
@@ -19,11 +19,11 @@ impl Core {
         if !(self.state.meta.sleep && assembly.is_ragdoll) {
             return;
         }
-        let handles = || assembly.bodies.iter().map(|&id| self.state.bodies[id].handle);
         if !self.stays_at_rest(assembly) {
-            let poses = handles().map(|handle| *self.engine.bodies[handle].position()).collect();
-            return self.engine.assemblies.note_rest(key, Rest { poses, since: step });
+            let pose_of = |id: EntityId| *self.engine.bodies[self.state.bodies[id].handle].position();
+            return self.engine.assemblies.begin_rest(key, step, pose_of);
         }
+        let handles = || assembly.bodies.iter().map(|&id| self.state.bodies[id].handle);
         let wait = self.engine.bodies[self.state.bodies[key].handle].activation().time_until_sleep;
         let has_waited = (step - assembly.rest.since) as f32 * self.dt() >= wait;
         if has_waited && handles().any(|handle| self.is_borne(&self.engine.bodies[handle])) {

@@ -15,6 +15,7 @@ mod id_map;
 mod math;
 mod mechanisms;
 mod persist;
+mod prefetch;
 mod query;
 mod readings;
 mod stored;

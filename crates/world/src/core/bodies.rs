@@ -4,7 +4,9 @@ use rapier3d::prelude::{ColliderHandle, LockedAxes, RigidBodyBuilder, RigidBodyH
 
 use super::Core;
 use crate::body::{Body, Wrench, description_or_static};
+use crate::engine::may_wobble;
 use crate::math::{self, Pose, Vector};
+use crate::prefetch::prefetch_ahead;
 use crate::{BodyKind, EntityId, Error, ErrorCode, Result};
 
 /// In rad/s. Much faster overflows within the solver, where it would take along all that the body touches.
@@ -154,6 +156,8 @@ impl Core {
         for &id in &state.pushed {
             let Some(body) = state.bodies.get_mut(id).filter(|body| body.listed) else { continue };
             let engine_body = &mut engine.bodies[body.handle];
+            prefetch_ahead(body);
+            prefetch_ahead(engine_body);
             body.fix_pushes_in_world(*engine_body.rotation());
             let (Wrench { force, torque }, velocity) = (std::mem::take(&mut body.pushes), engine_body.linvel());
             body.listed = false;
@@ -178,6 +182,10 @@ impl Core {
             }
             engine_body.add_force(math::at_most(force, (body.mass_props.mass * 1e15 / dt).min(1e18)), false);
             engine_body.add_torque(torque, false);
+            let track = engine.tracks.of(body.handle);
+            prefetch_ahead(track);
+            engine_body
+                .enable_gyroscopic_forces(track.tumbles && may_wobble(body.handle, engine_body, &engine.joints, dt));
             engine.tracks.note(body.handle, engine_body, state.steps);
             engine.loaded.push(id);
         }

@@ -6,6 +6,7 @@ use super::{Core, Scratch, State};
 use crate::body::Body;
 use crate::engine::{ColliderKey, Path, StepContext, StepSettings, owner_of};
 use crate::math::{self, Vector};
+use crate::prefetch::prefetch_ahead;
 use crate::{BodyKind, EntityId};
 
 impl State {
@@ -36,7 +37,7 @@ impl Core {
         self.forget_void_impulses();
         self.engine.update_scenery();
         self.engine.remove_pending(&mut self.pipeline);
-        self.engine.note_moving_bodies(self.state.steps);
+        self.engine.note_moving_bodies(self.state.steps, self.dt());
         self.engine.choose_kept_contacts(self.state.steps, self.dt(), self.up());
         tracing::trace_span!("rapier")
             .in_scope(|| self.pipeline.step(&mut self.engine, self.state.step_settings(&self.scratch)));
@@ -104,6 +105,8 @@ impl Core {
         let context = StepContext { engine: &self.engine, settings: self.state.step_settings(&self.scratch) };
         for handle in self.engine.islands.active_bodies() {
             let body = &self.engine.bodies[handle];
+            prefetch_ahead(body);
+            prefetch_ahead(self.engine.tracks.of(handle));
             if body.is_dynamic() && body.is_enabled() {
                 if self.was_capped(body) {
                     capped.push(handle);

@@ -55,7 +55,7 @@ impl Core {
             inertia.min_element() != inertia.max_element() && !engine_body.is_rotation_locked().contains(&true);
         let is_gyroscopic = self.state.entities[id].desc.rigidbody.as_ref().is_none_or(|desc| desc.gyroscopic);
         engine_body.enable_gyroscopic_forces(tumbles && is_gyroscopic);
-        self.engine.measure(body.handle, self.state.steps);
+        self.engine.measure(body.handle, tumbles && is_gyroscopic, self.state.steps);
     }
 
     /// Gives the rapier body another weight than the one in its record, until [`Core::apply_mass_props`].

@@ -39,6 +39,7 @@ pub(crate) use self::pipeline::{LENGTH_UNIT, Pipeline, StepSettings};
 pub(crate) use self::presses::Press;
 pub(crate) use self::recycling::callbacks_for;
 pub(crate) use self::retrace::{FineContact, Islands, Path, StepContext};
+pub(crate) use self::rotor::may_wobble;
 use self::scenery::Scenery;
 pub(crate) use self::scenery::swept_bounds;
 pub(crate) use self::surface::{Surface, Traits};
@@ -286,7 +287,12 @@ pub(crate) enum Moment {
 
 #[inline(always)]
 pub(crate) fn body_pose(body: &RigidBody, moment: Moment) -> &Pose {
-    if moment == Moment::Written && body.is_kinematic() { body.next_position() } else { body.position() }
+    // As a branch, so that reading the pose need not wait for the body's kind.
+    if branches::unlikely(moment == Moment::Written && body.is_kinematic()) {
+        body.next_position()
+    } else {
+        body.position()
+    }
 }
 
 /// `vector` with zero along the three locked axes whose flags start at `first_bit`.

@@ -4,13 +4,18 @@
 //! momentum, and about two of its own axes. Taking them in turn keeps the momentum exactly, and a last
 //! small turn gives back the energy. For a body with two equal moments it is exact at any step.
 
-use rapier3d::prelude::RigidBody;
+use rapier3d::prelude::{ImpulseJointSet, RigidBody, RigidBodyHandle};
 
 use super::collide::{DMat3, DQuat, DVec3};
+use crate::math::Vector;
 
 /// In radians: the longest step of a body with three unequal moments, or under a torque.
 const STEP: f64 = 0.15;
 const MOST_STEPS: f64 = 1024.0;
+/// In radians: a steady turn of more than this in a step is turned exactly. Rapier's lags by its square.
+pub(super) const LAGGING_TURN: f32 = 0.03;
+/// In radians: what rounding makes of a rotation in a step.
+const ROUNDING: f32 = 1e-6;
 
 #[derive(Clone, Copy)]
 pub(super) struct Rotor {
@@ -28,17 +33,29 @@ pub(super) fn turned(rotation: DQuat, turn: DVec3) -> DQuat {
     if turn == DVec3::ZERO { rotation } else { DQuat::from_scaled_axis(turn) * rotation }
 }
 
+/// Whether a body needs rapier's gyroscopic term in the coming step, which is half of what a free one costs. It does not if
+/// no joint can turn it, and its spin halfway through is slow and about a principal axis, or too slow for 32 bits.
+#[inline(always)]
+pub(crate) fn may_wobble(handle: RigidBodyHandle, body: &RigidBody, joints: &ImpulseJointSet, dt: f32) -> bool {
+    let inverse_inertia = body.mass_properties().effective_world_inv_inertia;
+    let turn = (body.angvel() + inverse_inertia * body.user_torque() * (0.5 * dt)) * dt;
+    let (mapped, size) = (inverse_inertia * turn, |vector: Vector| vector.abs().element_sum());
+    size(turn) > LAGGING_TURN
+        || (size(turn) > ROUNDING && size(turn.cross(mapped)) > ROUNDING * size(turn) * size(mapped))
+        || joints.attached_joints(handle).next().is_some()
+}
+
 impl Rotor {
     /// One that nothing can speed up or slow down.
     pub const DRIVEN: Self = Self { frame: DQuat::IDENTITY, moments: DVec3::ONE, free: DVec3::ZERO, tumbles: false };
 
-    pub fn of(body: &RigidBody) -> Self {
+    pub fn of(body: &RigidBody, tumbles: bool) -> Self {
         let weight = &body.mass_properties().local_mprops;
         Self {
             frame: weight.principal_inertia_local_frame.as_dquat().normalize(),
             moments: weight.principal_inertia().as_dvec3(),
             free: DVec3::from_array(body.is_rotation_locked().map(|locked| f64::from(!locked))),
-            tumbles: body.gyroscopic_forces_enabled(),
+            tumbles,
         }
     }
 
@@ -52,13 +69,6 @@ impl Rotor {
     pub fn energy(&self, rotation: DQuat, spin: DVec3) -> f64 {
         let spin = (rotation * self.frame).inverse() * spin;
         0.5 * spin.dot(self.moments * spin)
-    }
-
-    /// Whether its spin would change by itself.
-    pub fn wobbles(&self, rotation: DQuat, spin: DVec3) -> bool {
-        let spin = (rotation * self.frame).inverse() * spin;
-        let gained = spin.cross(self.moments * spin) / self.moments;
-        self.tumbles && gained.length() > 1e-5 * spin.length_squared()
     }
 
     /// Its rotation and spin after `time`, under a torque that is steady in the world.

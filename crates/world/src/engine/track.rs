@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::collide::{Solid, widen};
 use super::recycling::Recycling;
-use super::{ColliderKey, Engine};
+use super::{ColliderKey, Engine, may_wobble};
 use crate::math::{Pose, Rotation, Vector};
+use crate::prefetch::prefetch_ahead;
 
 /// Walking a crowd's contacts in every step would cost it a twentieth of its time.
 const CROWDED_STEPS: u64 = 16;
@@ -67,6 +68,8 @@ pub(crate) struct Track {
     pub recycling: Recycling,
     /// It is a limb of a ragdoll in a heap.
     pub is_in_heap: bool,
+    /// It keeps its angular momentum; otherwise, its spin.
+    pub tumbles: bool,
     /// Since it was noted.
     has_jumped: bool,
 }
@@ -130,16 +133,23 @@ impl Tracks {
 
 impl Engine {
     /// Notes the awake bodies that were not noted as their pushes were handed over.
-    pub fn note_moving_bodies(&mut self, step: u64) {
+    pub fn note_moving_bodies(&mut self, step: u64, dt: f32) {
         for handle in self.islands.active_bodies() {
             if self.tracks.of(handle).step != step {
-                self.tracks.note(handle, &self.bodies[handle], step);
+                let body = &self.bodies[handle];
+                prefetch_ahead(body);
+                self.tracks.note(handle, body, step);
+                // Rapier has more to do for a body that was written to.
+                let is_gyroscopic = self.tracks.of(handle).tumbles && may_wobble(handle, body, &self.joints, dt);
+                if is_gyroscopic != body.gyroscopic_forces_enabled() {
+                    self.bodies[handle].enable_gyroscopic_forces(is_gyroscopic);
+                }
             }
         }
     }
 
     /// Call when a body that can move is made, or its colliders or centre of mass change.
-    pub fn measure(&mut self, handle: RigidBodyHandle, last_step: u64) {
+    pub fn measure(&mut self, handle: RigidBodyHandle, tumbles: bool, last_step: u64) {
         let body = &self.bodies[handle];
         let center = body.mass_properties().local_mprops.local_com.as_dvec3();
         let mut extent = Extent { thickness: f32::MAX, is_ball: true, is_round: true, ..Extent::default() };
@@ -170,6 +180,7 @@ impl Engine {
         let pose = self.tracks.start_of(handle, last_step).unwrap_or(*body.position());
         let track = &mut self.tracks.0[slot];
         (track.extent, track.pose, track.crowded_until, track.is_in_heap) = (extent, pose, 0, false);
+        track.tumbles = tumbles;
         if track.recycling != Recycling::Usual {
             self.recycle_contacts(handle, Recycling::Usual);
         }

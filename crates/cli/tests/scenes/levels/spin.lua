@@ -24,6 +24,23 @@ case("tumbling for a minute", function()
 	end
 end)
 
+case("a torque's momentum is kept, though the body began at rest or about its own axis", function()
+	for _, spin in { vector.zero, vec(0, 0.05, 0), vec(0, 1, 0) } do
+		for _, gained in { 0.05, 1.5 } do
+			local book = dynamic(suite.box(0.1, 0.4, 0.9), nil, { angularVelocity = spin })
+			step(2)
+			local impulse = book.rotation * (book.body.inertia * vec(0.6, 0, 0.8) * gained)
+			local wanted = kit.angularMomentum(book) + impulse
+			book.body:addTorque(impulse / suite.DT)
+			step()
+			near(kit.angularMomentum(book), wanted, 0.002 * wanted:length(), `{gained} onto {spin}`)
+			step(300)
+			near(kit.angularMomentum(book), wanted, 0.005 * wanted:length(), `5 s after {gained} onto {spin}`)
+			book:destroy()
+		end
+	end
+end)
+
 case("rotation does not lag", function()
 	for _, speed in { 1, 10, 100, 1000 } do
 		local rotor = dynamic(suite.box(3, 1, 2), nil, { angularVelocity = { 0, speed, 0 } })

@@ -42,13 +42,11 @@ use self::roll::Roll;
 use self::stepper::Stepper;
 use self::stride::Stride;
 use super::collide::{DPose3, narrow, widen};
-use super::rotor::Rotor;
+use super::rotor::{LAGGING_TURN, Rotor};
 use super::{ColliderKey, Engine, StepSettings, owner_of, pipeline};
 use crate::EntityId;
 use crate::math::Vector;
 
-/// In radians: a steady turn of more than this in a step is turned exactly. Rapier's lags by its square.
-const LAGGING_TURN: f32 = 0.03;
 /// In radians: a body that turns more in a step may swing a long collider right through something.
 const SWINGING_TURN: f32 = 0.1;
 
@@ -176,25 +174,24 @@ impl StepContext<'_> {
     /// Whether [`Self::retrace`] needs to look at an awake dynamic body.
     #[inline]
     pub fn needs_review(&self, handle: RigidBodyHandle, body: &RigidBody) -> bool {
-        let stride = Stride::of(self, handle, body);
-        if body.is_ccd_enabled() {
-            return !stride.is_still() || self.settings.has_driven_bodies;
+        if Stride::is_still(self, handle, body) {
+            return body.is_ccd_enabled() && self.settings.has_driven_bodies;
         }
         let is_crowded = self.engine.tracks.of(handle).crowded_until > self.settings.number;
-        !(stride.is_still() || (is_crowded && stride.reach() < stride.leeway()))
+        let is_gentle = |stride: Stride| stride.reach() < stride.leeway();
+        body.is_ccd_enabled() || !(is_crowded && is_gentle(Stride::of(self, handle, body)))
     }
 
     /// Rapier's position and velocity, with an exact rotation if its own is not good enough.
     fn turned_freely(&self, handle: RigidBodyHandle, body: &RigidBody) -> Option<Ending> {
         let turn = Stride::of(self, handle, body).turn;
-        if turn == 0.0 {
+        // It has the gyroscopic term only if it may wobble.
+        if turn == 0.0 || (turn < LAGGING_TURN && !body.gyroscopic_forces_enabled()) {
             return None;
         }
-        let (track, rotor, dt) = (self.engine.tracks.of(handle), Rotor::of(body), self.dt());
+        let (track, dt) = (self.engine.tracks.of(handle), self.dt());
+        let rotor = Rotor::of(body, track.tumbles);
         let start = motion_at(body, &track.pose, track.motion(self.settings.number));
-        if turn < LAGGING_TURN && !rotor.wobbles(start.rotation, start.spin) {
-            return None;
-        }
         let (rotation, spin) = rotor.advance(start.rotation, start.spin, body.user_torque().as_dvec3(), dt.into());
         let (center, velocity) = (body.center_of_mass().as_dvec3(), body.linvel().as_dvec3());
         let spin = spin / f64::from(1.0 + dt * body.angular_damping());

@@ -147,7 +147,7 @@ impl<'w> Mover<'w> {
     pub fn take_over(&mut self, context: &'w StepContext<'w>, role: Role, now: f64, start: Motion) {
         self.find_parts(context);
         self.role = role;
-        self.rotor = Rotor::of(self.body);
+        self.rotor = Rotor::of(self.body, context.engine.tracks.of(self.handle).tumbles);
         self.inverse_mass = self.body.mass_properties().effective_inv_mass.as_dvec3();
         if self.island.is_some() {
             self.is_bullet |= self.extent.is_bouncing_ball();

@@ -4,6 +4,7 @@ use rapier3d::prelude::{RigidBody, RigidBodyHandle};
 
 use super::StepContext;
 use crate::engine::track::Extent;
+use crate::math::Vector;
 
 /// In metres and radians: less than this in a step is no motion at all.
 const STILL: [f32; 2] = [1e-3, 2e-3];
@@ -34,21 +35,32 @@ impl Stride {
     #[inline(always)]
     pub fn of(context: &StepContext, handle: RigidBodyHandle, body: &RigidBody) -> Self {
         let (track, dt) = (context.engine.tracks.of(handle), context.dt());
-        let ([velocity, spin], extent) = (track.motion(context.settings.number), track.extent);
-        let speed_squared = velocity.length_squared().max(body.linvel().length_squared());
+        let ([_, spin], extent) = (track.motion(context.settings.number), track.extent);
+        let [travel, turn] = Self::squared(context, handle, body).map(f32::sqrt);
         let first_tilt = extent.tilting(spin, track.pose.rotation) * dt;
         Self {
-            travel: (speed_squared * dt * dt).max(track.pose.translation.distance_squared(body.translation())).sqrt(),
-            turn: spin.length_squared().max(body.angvel().length_squared()).sqrt() * dt,
+            travel,
+            turn,
             tilt: first_tilt.max(extent.tilting(body.angvel(), *body.rotation()) * dt),
             first_tilt,
             extent,
         }
     }
 
-    #[inline]
-    pub fn is_still(&self) -> bool {
-        self.travel < STILL[0] && self.turn < STILL[1]
+    /// The squares of its travel and its turn.
+    #[inline(always)]
+    fn squared(context: &StepContext, handle: RigidBodyHandle, body: &RigidBody) -> [f32; 2] {
+        let (track, dt) = (context.engine.tracks.of(handle), context.dt());
+        let [velocity, spin] = track.motion(context.settings.number);
+        let most = |first: Vector, last: Vector| first.length_squared().max(last.length_squared()) * dt * dt;
+        let shift = track.pose.translation.distance_squared(body.translation());
+        [most(velocity, body.linvel()).max(shift), most(spin, body.angvel())]
+    }
+
+    #[inline(always)]
+    pub fn is_still(context: &StepContext, handle: RigidBodyHandle, body: &RigidBody) -> bool {
+        let [travel, turn] = Self::squared(context, handle, body);
+        travel < STILL[0] * STILL[0] && turn < STILL[1] * STILL[1]
     }
 
     /// The farthest that any of its surface moved.

@@ -50,7 +50,12 @@ fn build(trial: &Trial) -> Result<(PhysicsWorld, Vec<RigidBodyHandle>)> {
     }
     let colliders = workload.forms().into_iter().map(body_collider).collect::<Result<Vec<_>>>()?;
     let collider = |index: usize| colliders[index % colliders.len()].clone().mass(workload.mass());
-    let body = |index| RigidBodyBuilder::dynamic().translation(workload.place(index).into()).can_sleep(false);
+    // Lunge leaves the gyroscopic term out for what does not wobble, and a program written by hand knows that beforehand.
+    let wobbles = |index: usize| workload == Workload::Rubble && collider(index).shape.as_ball().is_none();
+    let body = |index| {
+        let body = RigidBodyBuilder::dynamic().translation(workload.place(index).into());
+        body.can_sleep(false).gyroscopic_forces_enabled(wobbles(index))
+    };
     let bodies: Vec<_> = (0..trial.bodies()).map(|index| world.insert(body(index), collider(index)).0).collect();
     if workload == Workload::Probes {
         // Rays see nothing until a step has run, and a step of no length moves nothing.

@@ -4,7 +4,7 @@
 
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::partitioning::{Bvh, BvhNode, BvhNodeIndex, TraversalAction};
-use rapier3d::parry::shape::TriMesh;
+use rapier3d::parry::shape::{TriMesh, Triangle};
 use smallvec::{SmallVec, smallvec};
 use wide::i16x8;
 
@@ -26,8 +26,6 @@ struct Node {
 pub(crate) struct MeshTree {
     /// The first is the root.
     nodes: Vec<Node>,
-    /// Those of a node lie together.
-    triangles: Vec<[Vector; 3]>,
     origin: Vector,
     cells_per_metre: Vector,
 }
@@ -47,17 +45,30 @@ fn children(tree: &Bvh, parent: Option<BvhNodeIndex>) -> SmallVec<[Branch; WIDTH
     found
 }
 
-/// Up to [`WIDTH`] descendants that hold all of a parent's leaves, in order. The largest are split first.
+/// How many leaves are under a branch, or some number over [`WIDTH`].
+fn count_few(tree: &Bvh, branch: BvhNodeIndex) -> usize {
+    let mut count = 0;
+    tree.traverse_indexed(Some(branch), |node, _| {
+        count += usize::from(node.is_leaf());
+        if count > WIDTH { TraversalAction::EarlyExit } else { TraversalAction::Continue }
+    });
+    count
+}
+
+/// Up to [`WIDTH`] descendants that hold all of a parent's leaves, in order. The largest are split first, but never
+/// so as to leave two nodes where one would do.
 fn descendants(tree: &Bvh, parent: Option<BvhNodeIndex>) -> SmallVec<[Branch; WIDTH]> {
-    let mut found = children(tree, parent);
+    let counted = |parent| children(tree, parent).into_iter().map(|branch| (branch, count_few(tree, branch.0)));
+    let mut found: SmallVec<[_; WIDTH]> = counted(parent).collect();
     while found.len() < WIDTH {
-        let size = |place: &usize| found[*place].1.aabb().extents().element_sum();
-        let inner = (0..found.len()).filter(|&place| !found[place].1.is_leaf());
+        let size = |place: &usize| found[*place].0.1.aabb().extents().element_sum();
+        let is_worth_it = |count: usize| count > WIDTH || (count > 1 && found.len() - 1 + count <= WIDTH);
+        let inner = (0..found.len()).filter(|&place| is_worth_it(found[place].1));
         let Some(largest) = inner.max_by(|a, b| size(a).total_cmp(&size(b))) else { break };
-        let (index, _) = found.remove(largest);
-        found.insert_many(largest, children(tree, Some(index)));
+        let ((index, _), _) = found.remove(largest);
+        found.insert_many(largest, counted(Some(index)));
     }
-    found
+    found.into_iter().map(|(branch, _)| branch).collect()
 }
 
 impl MeshTree {
@@ -65,7 +76,6 @@ impl MeshTree {
         let bounds = mesh.local_aabb();
         let mut tree = Self {
             nodes: Vec::new(),
-            triangles: Vec::with_capacity(mesh.num_triangles()),
             origin: bounds.mins,
             cells_per_metre: CELLS / bounds.extents().max(Vector::splat(1e-3)),
         };
@@ -78,8 +88,7 @@ impl MeshTree {
                     (least[axis][place], most[axis][place]) = (from[axis], to[axis]);
                 }
                 children[place] = if let Some(triangle) = node.leaf_data() {
-                    tree.triangles.push(*mesh.triangle(triangle).vertices());
-                    (tree.triangles.len() - 1) as u32 | LEAF
+                    triangle | LEAF
                 } else {
                     parents.push(Some(index));
                     (parents.len() - 1) as u32
@@ -98,16 +107,16 @@ impl MeshTree {
         [cell.x as i16, cell.y as i16, cell.z as i16]
     }
 
-    /// Visits the triangles whose own bounds meet these.
+    /// Visits the triangles of its mesh whose own bounds meet these.
     #[inline]
-    pub(super) fn each_within(&self, bounds: &Aabb, mut visit: impl FnMut(&[Vector; 3])) {
+    pub(super) fn each_within(&self, mesh: &TriMesh, bounds: &Aabb, mut visit: impl FnMut([Vector; 3])) {
         let (from, to) = (self.cell_of(bounds.mins), self.cell_of(bounds.maxs));
         let mut waiting: SmallVec<[u32; 64]> = smallvec![0];
         while let Some(next) = waiting.pop() {
             if next & LEAF != 0 {
-                let corners @ &[a, b, c] = &self.triangles[(next & !LEAF) as usize];
+                let Triangle { a, b, c } = mesh.triangle(next & !LEAF);
                 if (a.min(b).min(c).cmple(bounds.maxs) & a.max(b).max(c).cmpge(bounds.mins)).all() {
-                    visit(corners);
+                    visit([a, b, c]);
                 }
                 continue;
             }

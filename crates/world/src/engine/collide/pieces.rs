@@ -252,8 +252,8 @@ impl<'a> Solid<'a> {
     #[inline]
     pub(super) fn each_triangle(&self, region: &Region, mut visit: impl FnMut(Triangle)) {
         match self {
-            Self::Mesh(_, Some(tree)) if region.is_short() => {
-                tree.each_within(&region.narrow_bounds(), |[a, b, c]| {
+            Self::Mesh(mesh, Some(tree)) if region.is_short() => {
+                tree.each_within(mesh, &region.narrow_bounds(), |[a, b, c]| {
                     visit(Triangle::new([a.as_dvec3(), b.as_dvec3(), c.as_dvec3()]));
                 });
             }

@@ -9,7 +9,7 @@ use std::cell::Cell;
 use lunge_scene::ColliderDesc;
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::query::{PointQueryWithLocation, Ray, RayCast};
-use rapier3d::prelude::{Collider, Shape, SharedShape};
+use rapier3d::prelude::{Collider, Shape, SharedShape, TypedShape};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use candidates::{Candidate, Filter, Search, SharedFreshTree};
@@ -151,7 +151,8 @@ impl<'w> Search<'w> {
         triangle: Option<u32>,
     ) -> Hit {
         let ColliderKey { owner, part, index } = candidate.key;
-        let triangle = Solid::of(candidate.collider.shape()).mesh().and_then(|mesh| {
+        let find_triangle = || {
+            let TypedShape::TriMesh(mesh) = candidate.collider.shape().as_typed_shape() else { return None };
             let nearest = || mesh.project_point_and_get_location(&candidate.pose, point, false).1.0;
             Some(
                 self.entities
@@ -160,7 +161,7 @@ impl<'w> Search<'w> {
                     .geometry()?
                     .index_with_area(triangle.unwrap_or_else(nearest)),
             )
-        });
+        };
         Hit {
             entity: owner,
             part,
@@ -168,7 +169,7 @@ impl<'w> Search<'w> {
             normal: from_glam(normal),
             distance,
             collider: index,
-            triangle,
+            triangle: find_triangle(),
         }
     }
 

@@ -30,7 +30,13 @@ pub(crate) struct MeshTree {
     cells_per_metre: Vector,
 }
 
-type Branch = (BvhNodeIndex, BvhNode);
+/// A node of parry's tree.
+struct Branch {
+    index: BvhNodeIndex,
+    node: BvhNode,
+    /// As [`count_few`] gives it.
+    leaves: usize,
+}
 
 /// Those of the root, if there is no parent.
 fn children(tree: &Bvh, parent: Option<BvhNodeIndex>) -> SmallVec<[Branch; WIDTH]> {
@@ -39,7 +45,7 @@ fn children(tree: &Bvh, parent: Option<BvhNodeIndex>) -> SmallVec<[Branch; WIDTH
         if Some(index) == parent {
             return TraversalAction::Continue;
         }
-        found.push((index, *node));
+        found.push(Branch { index, node: *node, leaves: count_few(tree, index) });
         TraversalAction::Prune
     });
     found
@@ -58,17 +64,16 @@ fn count_few(tree: &Bvh, branch: BvhNodeIndex) -> usize {
 /// Up to [`WIDTH`] descendants that hold all of a parent's leaves, in order. The largest are split first, but never
 /// so as to leave two nodes where one would do.
 fn descendants(tree: &Bvh, parent: Option<BvhNodeIndex>) -> SmallVec<[Branch; WIDTH]> {
-    let counted = |parent| children(tree, parent).into_iter().map(|branch| (branch, count_few(tree, branch.0)));
-    let mut found: SmallVec<[_; WIDTH]> = counted(parent).collect();
+    let mut found = children(tree, parent);
     while found.len() < WIDTH {
-        let size = |place: &usize| found[*place].0.1.aabb().extents().element_sum();
+        let size = |place: &usize| found[*place].node.aabb().extents().element_sum();
         let is_worth_it = |count: usize| count > WIDTH || (count > 1 && found.len() - 1 + count <= WIDTH);
-        let inner = (0..found.len()).filter(|&place| is_worth_it(found[place].1));
+        let inner = (0..found.len()).filter(|&place| is_worth_it(found[place].leaves));
         let Some(largest) = inner.max_by(|a, b| size(a).total_cmp(&size(b))) else { break };
-        let ((index, _), _) = found.remove(largest);
-        found.insert_many(largest, counted(Some(index)));
+        let split = found.remove(largest);
+        found.insert_many(largest, children(tree, Some(split.index)));
     }
-    found.into_iter().map(|(branch, _)| branch).collect()
+    found
 }
 
 impl MeshTree {
@@ -82,7 +87,7 @@ impl MeshTree {
         let mut parents = vec![None];
         while let Some(&parent) = parents.get(tree.nodes.len()) {
             let (mut least, mut most, mut children) = ([[i16::MAX; WIDTH]; 3], [[0; WIDTH]; 3], [0; WIDTH]);
-            for (place, (index, node)) in descendants(mesh.bvh(), parent).into_iter().enumerate() {
+            for (place, Branch { index, node, .. }) in descendants(mesh.bvh(), parent).into_iter().enumerate() {
                 let (from, to) = (tree.cell_of(node.mins()), tree.cell_of(node.maxs()));
                 for axis in 0..3 {
                     (least[axis][place], most[axis][place]) = (from[axis], to[axis]);

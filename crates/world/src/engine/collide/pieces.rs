@@ -91,7 +91,7 @@ impl Region {
     }
 
     #[inline]
-    fn narrow_bounds(&self) -> Aabb {
+    pub fn narrow_bounds(&self) -> Aabb {
         let [least, most] = self.bounds();
         Aabb::new(least.as_vec3(), most.as_vec3())
     }
@@ -141,10 +141,6 @@ impl<'a> Solid<'a> {
 
     pub fn convex(&self) -> Option<&Convex<'a>> {
         if let Self::Convex(convex) = self { Some(convex) } else { None }
-    }
-
-    pub fn mesh(&self) -> Option<&'a TriMesh> {
-        if let Self::Mesh(mesh, _) = self { Some(mesh) } else { None }
     }
 
     #[inline]

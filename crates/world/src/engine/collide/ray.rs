@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 
-use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::partitioning::BvhNode;
 use rapier3d::parry::query::Ray;
 use rapier3d::parry::shape::{Shape, TypedShape};
@@ -138,8 +137,7 @@ fn cast_local_ray(solid: Solid, origin: DVec3, direction: DVec3, reach: f64) -> 
             return Some((share * reach, gap.normal, 0));
         }
         Solid::Mesh(mesh, _) => {
-            let [least, most] = region.bounds().map(DVec3::as_vec3);
-            let bounds = BvhNode::leaf(Aabb::new(least, most), 0);
+            let bounds = BvhNode::leaf(region.narrow_bounds(), 0);
             let entry = |node: &BvhNode, _| {
                 let share = node.intersects(&bounds).then(|| region.entry(&node.aabb())).flatten();
                 share.map_or(f32::MAX, |share| share as f32)

@@ -8,7 +8,7 @@ use super::StepContext;
 use super::mover::{Mover, Part};
 use super::sides::Sides;
 use super::stepper::{MARGIN, Stepper};
-use crate::engine::collide::{Convex, DPose3, DVec3, Region, Solid, Tolerance, cast, nearest, sweep, widen};
+use crate::engine::collide::{Convex, DPose3, Region, Solid, Tolerance, cast, nearest, sweep, widen};
 use crate::engine::{ColliderKey, Engine, StepSettings, Traits};
 
 /// In radians: the most that two shapes may turn against each other in one sweep.
@@ -226,6 +226,5 @@ fn sweep_pair<'w>(other: Side<'_, 'w>, own: Side<'_, 'w>, [from, to]: [f64; 2], 
 
 /// The bounds of all that a mover may touch from `from` to the end of its leg.
 pub(super) fn leg_bounds(mover: &Mover, from: f64, to: f64) -> Aabb {
-    let [least, most] = mover.region(from, to, 0.0).bounds().map(DVec3::as_vec3);
-    Aabb::new(least, most)
+    mover.region(from, to, 0.0).narrow_bounds()
 }

@@ -9,6 +9,7 @@ use super::contact_filter::ContactFilter;
 use super::recycling::KEPT_WITHIN;
 use super::refined::Refined;
 use super::retrace::Backstop;
+use super::stand_ins::StandIns;
 use super::threads::Threads;
 use super::{ColliderKey, Engine, IgnoredPairs};
 use crate::Result;
@@ -28,6 +29,7 @@ pub(crate) struct Pipeline {
     pub backstops: Vec<Backstop>,
     /// For the coming step.
     pub refined: Refined,
+    pub stand_ins: StandIns,
 }
 
 /// What a step takes besides the [`Engine`].
@@ -83,7 +85,7 @@ impl Pipeline {
     }
 
     fn step_rapier(&mut self, engine: &mut Engine, settings: StepSettings) {
-        let Self { physics, ccd, multibodies, soft_bodies, threads, backstops, refined: _ } = self;
+        let Self { physics, ccd, multibodies, soft_bodies, threads, backstops, refined: _, stand_ins: _ } = self;
         let Engine { islands, broad_phase, narrow_phase, bodies, colliders, joints, scenery, tracks, borne, .. } =
             engine;
         let parameters = parameters(settings.meta);

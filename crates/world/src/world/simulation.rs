@@ -74,6 +74,8 @@ impl Simulation {
 
         listeners.before_step(core);
         let halted = core.step_engine();
+        mechanisms.joints.read_impulses(core);
+        core.pipeline.stand_ins.take_out(&mut core.engine);
         let strained = mechanisms.joints.strained_bodies(core);
         let paths = core.retrace(&strained, || witness.is_some() || listeners.hear_triggers());
 

@@ -94,6 +94,52 @@ function cases.aCartRollsOnItsHinges(ctx)
 	end
 end
 
+function cases.aLoadedCartRollsStraight(ctx)
+	rig.floor(ctx, 200)
+	local velocity = -Z * 25
+	local chassis = cart(ctx, velocity)
+	for i = 0, 5 do
+		rig.box(ctx, vec(0, 0.85, 0.4 * i - 1), CUBE * 0.2, nil, { rigidbody = { mass = 10, velocity = velocity } })
+	end
+	ctx:wait(2)
+	expect.near(chassis.position.x, 0, 0.01, "sideways")
+	expect.near(chassis.position.y, 0.6, 0.002, "its height")
+	rig.close(-chassis.position.z, 50, 0.005, "how far a cart with six crates goes")
+end
+
+function cases.aRotorAmongManyPartsLosesNoTurns(ctx)
+	ctx.world.gravity = ZERO
+	local base, hinges = rig.box(ctx, ZERO, vec(10, 0.4, 1), 500), {}
+	for i = 1, 10 do
+		local at, spin = vec(i - 5.5, 1, 0), if i == 1 then 400 else 0
+		local blade = rig.box(ctx, at, vec(0.3, 0.05, 0.05), nil, { rigidbody = { mass = 1, angularVelocity = Z * spin } })
+		hinges[i] = rig.joint(ctx, at, { kind = "hinge", a = blade, b = base, axis = Z })
+	end
+	ctx:wait(0.5)
+	rig.close(hinges[1].position, 200, 0.002, "radians that one of ten rotors turned")
+end
+
+function cases.aBeamOfManyPartsComesToRest(ctx)
+	local joints = { { kind = "fixed" }, { kind = "hinge", axis = Y, limits = { -1, 1 } } }
+	for _, count in { 4, 7 } do
+		for _, description in joints do
+			local links, root = {}, nil
+			for i = 1, count do
+				links[i] = rig.box(ctx, X * (0.3 * i - 0.15), vec(0.3, 0.1, 0.1), 1)
+				local joint = rig.joint(ctx, X * 0.3 * (i - 1), rig.with(description, { a = links[i], b = links[i - 1] }))
+				root = root or joint
+			end
+			ctx:wait(5)
+			local label = `a beam of {count} parts ({description.kind})`
+			expect.isTrue(links[count].body.sleeping, `{label} sleeps`)
+			rig.under(-links[count].position.y, 0.005, `metres that {label} sags`)
+			rig.close(root.force, count * G, 0.03, `{label}, mg`)
+			rig.close(root.torque, count * G * 0.15 * count, 0.03, `{label}, mgl`)
+			rig.clear(ctx)
+		end
+	end
+end
+
 function cases.aHeavyCartStandsStillOnLightWheels(ctx)
 	for _, mass in { 200, 1200, 6000 } do
 		rig.floor(ctx)

@@ -47,6 +47,55 @@ function cases.pendulumPeriod(ctx)
 	end
 end
 
+-- Rapier solves joints in fours once 64 are alike, and then reports their impulses in other terms.
+function cases.cantileversInNumbers(ctx)
+	local kinds = {
+		{ kind = "fixed" },
+		{ kind = "hinge", axis = Y },
+		{ kind = "slider", axis = X },
+		{ kind = "hinge", axis = Z, limits = { 0, 1 } },
+	}
+	local joints = {}
+	local function add(count, keys, rigidbody)
+		for _ = 1, count do
+			local at = Z * #joints
+			local beam = rig.box(ctx, at + X * 1.5, vec(3, 0.2, 0.2), nil, {
+				rigidbody = rig.with({ mass = 10, canSleep = false }, rigidbody),
+			})
+			local description = rig.with(if keys.kind then {} else kinds[#joints % #kinds + 1], keys)
+			table.insert(joints, rig.joint(ctx, at, rig.with(description, { a = beam, breakTorque = 165 })))
+		end
+	end
+	local function check(label)
+		ctx:wait(1)
+		local force, torque = 0, 0
+		for _, joint in joints do
+			if joint.a.body.kind == "dynamic" then
+				force = math.max(force, math.abs(joint.force / (10 * G) - 1))
+				torque = math.max(torque, math.abs(joint.torque / (10 * G * 1.5) - 1))
+				expect.isTrue(not joint.broken, `{label}: none breaks`)
+			end
+		end
+		rig.under(math.max(force, torque), 2e-4, `{label}: the worst share of mg or mgl`)
+	end
+	add(63, {})
+	check("63 cantilevers")
+	add(1, { substeps = 12 })
+	check("and one that is solved more finely")
+	add(1, { kind = "hinge", axis = Z, motor = { target = 0 } })
+	check("and one with more passes")
+	add(1, {}, { canSleep = true })
+	check("and one that falls asleep")
+	add(1, {}, { kind = "kinematic" })
+	check("and one that is kinematic")
+	joints[#joints].a.body:set({ kind = "dynamic" })
+	check("and then dynamic")
+	add(1, { kind = "slider", axis = X, motor = { target = 0 } })
+	check("and one whose motor keeps it out of the fours")
+	add(70, { substeps = 12 })
+	check("and 70 more fine ones")
+end
+
 function cases.cantilever(ctx)
 	local joints = {
 		{ kind = "fixed" },

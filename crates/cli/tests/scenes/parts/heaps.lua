@@ -76,6 +76,55 @@ for _, kind in { "ball", "hinge" } do
 	end)
 end
 
+case("a twisted arm that circles on its cone keeps to both limits", function(world)
+	raft()
+	local arm, _, trunk = doll(limits("ball", 0.6), X, { gravityScale = 0 })
+	local function swing()
+		return (arm.rotation * X):angleTo(trunk.rotation * X)
+	end
+	local function twist()
+		local turn = trunk.rotation:inverse() * arm.rotation
+		return 2 * math.atan(turn.x / turn.w)
+	end
+	arm.body:set({ gravityScale = 1, angularDamping = 2 })
+	arm.body:setAngularVelocity(X * 10)
+	step(60)
+	-- A pushed limb is given its cone itself, so gravity draws it round. That leans by too little to slide the trunk.
+	world.gravity = (-Y + Z * 0.3) * G
+	local farthest = most(120, function()
+		near(swing(), 0.6, 0.02)
+		under(math.abs(twist()), 0.6 + 0.02, "the twist")
+		return arm.position.z
+	end)
+	holds(farthest > 0.3 * math.sin(0.6) * math.sin(math.atan(0.3)), "it swings past where it would hang")
+end)
+
+case("enough ragdolls to be solved in fours read their arms' weights", function()
+	raft()
+	local balls, hinges = {}, {}
+	local function armAt(shoulder, trunk, keys)
+		local arm = dynamic(box(0.6, 0.1, 0.1), shoulder + X * 0.3, { mass = 2 })
+		return spawn({ position = shoulder, joint = with(keys, { a = arm, b = trunk }) }).joint
+	end
+	for i = 0, 69 do
+		local at = vec(1.3 * (i % 14) - 9, 0.45, 1.2 * (i // 14) - 3)
+		local trunk = dynamic(box(0.5, 0.5, 0.5), at, { mass = 50 })
+		table.insert(balls, armAt(at + vec(0, 0.5, 0.15), trunk, limits("ball", 0.3)))
+		table.insert(hinges, armAt(at + vec(0, 0.5, -0.15), trunk, { kind = "hinge", axis = Y }))
+	end
+	step(60)
+	local function readsWeight(joint, lever)
+		return math.abs(joint.force / (2 * G) - 1) < 0.03 and math.abs(joint.torque / (2 * G * lever) - 1) < 0.03
+	end
+	local steady = 0
+	for i, hinge in hinges do
+		holds(readsWeight(hinge, 0.3), `hinge {i} reads {hinge.force} N and {hinge.torque} N·m`)
+		steady += if readsWeight(balls[i], 0.3 * math.cos(0.3)) then 1 else 0
+	end
+	-- The others chatter on their cones, as the manual warns.
+	holds(steady > #balls / 2, `{steady} ball joints read their weights`)
+end)
+
 case("a joint in a heap reads an impact, and breaks under one", function()
 	raft()
 	local arm, shoulder = doll({ kind = "ball", axis = Y, swingLimit = 1, breakForce = 700 }, -Y)

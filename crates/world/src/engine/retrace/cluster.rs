@@ -14,6 +14,7 @@ use super::sides::Sides;
 use super::solver::{ContactRows, SolverBodies, SolverBody};
 use super::stepper::{MARGIN, Stepper};
 use crate::engine::ColliderKey;
+use crate::engine::Redundant;
 use crate::engine::collide::{DPose3, DVec3, Patches, Reach, Seam, find_patches};
 use crate::engine::scenery::Meeting;
 
@@ -217,6 +218,7 @@ impl<'w> Stepper<'w> {
             if ![first, second].iter().any(|&end| end < seat && cluster.seats[end].is_member) {
                 cluster.links.push(Link {
                     joint: &joint.data,
+                    redundant: Redundant::of(engine, joint).unwrap_or_default(),
                     bodies: [first, second],
                     poses: [first_pose, second_pose],
                 });

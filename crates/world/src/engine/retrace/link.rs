@@ -5,6 +5,7 @@ use std::f64::consts::{PI, TAU};
 use rapier3d::prelude::{GenericJoint, JointAxesMask};
 
 use super::solver::{Row, SolverBody};
+use crate::engine::Redundant;
 use crate::engine::collide::{DPose3, DVec3, widen};
 
 /// What a solve is for.
@@ -21,6 +22,7 @@ pub(super) enum Phase {
 #[derive(Clone, Copy)]
 pub(super) struct Link<'w> {
     pub joint: &'w GenericJoint,
+    pub redundant: Redundant,
     /// The solver's bodies, in rapier's order, and their poses.
     pub bodies: [usize; 2],
     pub poses: [DPose3; 2],
@@ -86,7 +88,7 @@ impl Link<'_> {
     pub fn add_rows(&self, halfway: &Link, phase: Phase, all: &[SolverBody], rows: &mut Vec<Row>) {
         let axes = |mask: JointAxesMask| (0..6).filter(move |axis| mask.bits() >> axis & 1 == 1);
         let (offsets, first) = (self.offsets(), rows.len());
-        for axis in axes(self.joint.locked_axes) {
+        for axis in axes(self.joint.locked_axes - self.redundant.locks) {
             let mut row = halfway.row(axis, all);
             row.target = match phase {
                 Phase::Shift => -offsets[axis],
@@ -105,11 +107,11 @@ impl Link<'_> {
         if let Phase::Load(time) = phase {
             // A spring about the axis only braces a limit, which is exact here.
             let is_brace = |axis: usize| axis == 3 && self.joint.motors[axis].stiffness > 0.0;
-            for axis in axes(self.joint.motor_axes).filter(|&axis| !is_brace(axis)) {
+            for axis in axes(self.joint.motor_axes - self.redundant.motors).filter(|&axis| !is_brace(axis)) {
                 add(halfway.motor(axis, offsets[axis], time, all));
             }
         }
-        for axis in axes(self.joint.limit_axes) {
+        for axis in axes(self.joint.limit_axes - self.redundant.limits) {
             let (limits, row) = (&self.joint.limits[axis], halfway.row(axis, all));
             let least =
                 (!self.is_tether() && !self.is_cone(axis)).then_some((row, offsets[axis] - f64::from(limits.min)));

@@ -138,7 +138,7 @@ impl JointState {
             Pose::from_parts(self.b.frame.translation, core.engine.bodies[b].rotation().inverse() * axes);
         data.local_frame2 = self.a.frame;
         data.user_data = u128::from(id.raw()) | MOTOR_BIT;
-        data.set_enabled(!self.bodies().any(|body| core.state.bodies[body].halted));
+        data.set_enabled(self.can_act(core));
         for ((axis, speed), most) in
             TURNS.into_iter().zip((axes.inverse() * wanted).to_array()).zip([most, spare, spare])
         {

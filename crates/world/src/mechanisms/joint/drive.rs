@@ -6,6 +6,7 @@ use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, MotorModel, Rigi
 use super::{End, JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
+use crate::engine::Redundant;
 use crate::math::Vector;
 
 /// In 1/s. So high that a motor is limited by its most effort alone.
@@ -29,6 +30,7 @@ impl Joints {
             if is_awake {
                 let key = joint.a.body.and_then(|body| core.engine.assemblies.key_of(body));
                 joint.tune_limits(core, key.is_some_and(|key| left_in_heaps.binary_search(&key).is_ok()));
+                joint.drop_redundant_rows(core);
                 joint.note_turntable(core);
             }
         }
@@ -36,6 +38,9 @@ impl Joints {
         self.thicken_slender_links(core, &ids);
         for key in assemblies {
             core.let_trembling_sleep(key);
+        }
+        for key in left_in_heaps {
+            self.colour_ragdoll(core, key);
         }
     }
 }
@@ -61,6 +66,16 @@ impl JointState {
         }
     }
 
+    /// Call once rapier's joints are otherwise ready for the step.
+    fn drop_redundant_rows(&self, core: &mut Core) {
+        for handle in [self.handle, self.motor_handle].into_iter().flatten() {
+            if let Some(redundant) = core.engine.joints.get(handle).and_then(|joint| Redundant::of(&core.engine, joint))
+            {
+                core.pipeline.stand_ins.put(&mut core.engine, handle, |data| redundant.drop_from(data));
+            }
+        }
+    }
+
     /// A motor that turns without end about an upright axis may carry things round. With none, the correction for that
     /// would itself drive the deck.
     fn note_turntable(&self, core: &mut Core) {
@@ -68,6 +83,11 @@ impl JointState {
         if self.kind == JointKind::Hinge && self.motor.is_some() && self.bounds.limits.is_none() && is_upright() {
             self.bodies().for_each(|body| core.engine.treat_as_turntable(core.state.bodies[body].handle));
         }
+    }
+
+    /// Whether rapier is to solve it. It cannot link a body that it has switched off.
+    pub(super) fn can_act(&self, core: &Core) -> bool {
+        self.bodies().any(|body| core.is_dynamic(body)) && !self.bodies().any(|body| core.state.bodies[body].halted)
     }
 
     /// `b` and then `a`, but for a ball joint with limits.
@@ -94,8 +114,7 @@ impl JointState {
         match self.handle.and_then(|handle| core.engine.joints.get_mut(handle, false)) {
             Some(known) => known.data = data,
             None => {
-                // Rapier cannot link a body that it has switched off.
-                data.set_enabled(!self.bodies().any(|body| core.state.bodies[body].halted));
+                data.set_enabled(self.can_act(core));
                 // Rapier measures its second body against its first.
                 let [first, second] = self.in_engine_order().map(|end| end.engine_body(core));
                 self.handle = Some(core.engine.joints.insert(first, second, data, false));

@@ -3,7 +3,7 @@
 use rapier3d::prelude::RigidBody;
 
 use crate::core::Core;
-use crate::engine::Press;
+use crate::engine::{Press, unlocked};
 use crate::math::{Rotation, Vector};
 use crate::{BodyKind, EntityId};
 
@@ -21,6 +21,8 @@ pub(super) struct Given {
     /// How far off `linear` and `angular` may be, besides the rubs.
     doubt: [f32; 2],
     rubs: Vec<Rub>,
+    /// For `linear` and `angular`: 1 on each world axis where no body's locks take up an unknown share, else 0.
+    known: [Vector; 2],
 }
 
 /// A point as the step ended, and how far it moved in that.
@@ -45,12 +47,12 @@ impl Rub {
 }
 
 impl Given {
-    /// Becomes what one body was given, about its centre of mass. False where a lock or the cap on speed takes up an unknown share.
+    /// Becomes what one body was given, about its centre of mass. False where the cap on speed takes up an unknown share.
     pub fn find(&mut self, core: &Core, id: EntityId, presses: &[Press]) -> bool {
         let record = &core.state.bodies[id];
         let body = &core.engine.bodies[record.handle];
         self.rubs.clear();
-        if record.kind != BodyKind::Dynamic || !body.locked_axes().is_empty() || core.was_capped(body) {
+        if record.kind != BodyKind::Dynamic || core.was_capped(body) {
             return false;
         }
         *self = Self { rubs: std::mem::take(&mut self.rubs), ..Self::gained_by(core, id, body) };
@@ -75,7 +77,12 @@ impl Given {
     fn gained_by(core: &Core, id: EntityId, body: &RigidBody) -> Self {
         // As it was stepped, which for a slender link or a held body is heavier than its record.
         let weight = &body.mass_properties().local_mprops;
+        let [moves, turns] = [0, 3].map(|first_bit| unlocked(body, Vector::ONE, first_bit));
         let momentum_of = |rotation: Rotation, spin: Vector| {
+            if turns.element_sum() == 1.0 {
+                // Rapier strikes the locked axes out of the inverse inertia, and not out of the inertia.
+                return spin / turns.dot(body.mass_properties().effective_world_inv_inertia * turns);
+            }
             let axes = rotation * weight.principal_inertia_local_frame;
             axes * (weight.principal_inertia() * (axes.inverse() * spin))
         };
@@ -92,6 +99,7 @@ impl Given {
             // One that is not gyroscopic keeps its spin, and not its momentum.
             doubt: [ROUNDING * momentum, spin.cross(before).length() * dt],
             rubs: Vec::new(),
+            known: [moves, if turns.element_sum() == 2.0 { Vector::ZERO } else { turns * across(moves) }],
         }
     }
 
@@ -127,21 +135,39 @@ impl Given {
         self.linear += more.linear;
         self.angular += more.angular;
         self.doubt = [0, 1].map(|part| self.doubt[part] + more.doubt[part]);
+        self.known = [0, 1].map(|part| self.known[part] * more.known[part]);
         more.rubs.drain(..).for_each(|rub| self.add_rub(rub));
     }
 
-    /// In N·s: the least and the most.
-    pub fn impulse(&self) -> [f32; 2] {
-        let (direction, size) = self.linear.normalize_and_length();
+    /// In N·s: the least and the most. `locks_bear` says that they alone hold the bodies along their locked axes.
+    pub fn impulse(&self, locks_bear: bool) -> [f32; 2] {
+        let (direction, size) = (self.linear * self.known[0]).normalize_and_length();
         let against: f32 = self.rubs.iter().map(|rub| rub.most_along(direction)).sum();
         let friction: f32 = self.rubs.iter().map(|rub| rub.most).sum();
-        [(size - self.doubt[0] - against).max(0.0), size + self.doubt[0] + friction]
+        let most =
+            if locks_bear || self.known[0] == Vector::ONE { size + self.doubt[0] + friction } else { f32::INFINITY };
+        [(size - self.doubt[0] - against).max(0.0), most]
     }
 
     /// In N·m·s: the least, and the likeliest.
     pub fn angular_impulse(&self) -> [f32; 2] {
-        let (axis, size) = self.angular.normalize_and_length();
+        let (axis, size) = (self.angular * self.known[1]).normalize_and_length();
         let against: f32 = self.rubs.iter().map(|rub| rub.most_along(axis.cross(rub.at - self.pivot.at))).sum();
         [size - self.doubt[1] - against, size]
     }
+}
+
+/// Of a vector of ones and zeros: 1 for each axis whose other two are 1. A force along those has a moment about it.
+fn across(axes: Vector) -> Vector {
+    Vector::new(axes.y * axes.z, axes.z * axes.x, axes.x * axes.y)
+}
+
+/// Whether all these bodies have the same locks, which keep every point of them from moving along the locked axes.
+pub(super) fn is_flat(core: &Core, bodies: &[EntityId]) -> bool {
+    let body = |id: EntityId| &core.engine.bodies[core.state.bodies[id].handle];
+    let first = body(bodies[0]);
+    let [moves, turns] = [0, 3].map(|first_bit| unlocked(first, Vector::ONE, first_bit));
+    moves != Vector::ONE
+        && turns.cmple(across(moves)).all()
+        && bodies.iter().all(|&id| body(id).locked_axes() == first.locked_axes())
 }

@@ -3,6 +3,7 @@
 //! Such a ragdoll gets a second pass in place of extra substeps, since the whole heap takes as many as any. Its limbs keep
 //! their contacts while they lie still, and rapier is told only of the limits that they are near.
 
+use super::Joints;
 use crate::EntityId;
 use crate::core::Core;
 use crate::engine::{Assembly, Islands};
@@ -13,6 +14,17 @@ const SHORT_OF_A_HEAP: usize = 128;
 const LOOK_EVERY: u64 = 16;
 /// In m/s²: twice a free fall.
 const JOLT: f32 = 20.0;
+
+impl Joints {
+    /// Call before a step, for a ragdoll in a heap.
+    pub(super) fn colour_ragdoll(&self, core: &mut Core, key: EntityId) {
+        let handles = core.engine.assemblies[key].joints.iter().filter_map(|&id| self.all[id].handle);
+        if handles.clone().next_back().is_some_and(|newest| !core.engine.has_own_colour(newest)) {
+            let handles: Vec<_> = handles.collect();
+            core.engine.give_own_colours(&handles);
+        }
+    }
+}
 
 impl Core {
     /// Whether an awake assembly is a ragdoll in a heap.

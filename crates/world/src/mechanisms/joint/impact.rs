@@ -6,7 +6,7 @@
 
 use lunge_scene::JointKind;
 
-use super::given::{Given, Pivot};
+use super::given::{Given, Pivot, is_flat};
 use super::{JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
@@ -67,7 +67,7 @@ impl Impacts {
         // The lightest end goes first, since the least is in doubt there.
         waiting.sort_by_key(|&body| core.state.bodies[assembly.bodies[body]].mass_props.mass.to_bits());
 
-        let mut next = 0;
+        let (is_flat, mut next) = (is_flat(core, &assembly.bodies), 0);
         while let Some(&outer) = waiting.get(next) {
             next += 1;
             let node = &mut nodes[outer];
@@ -79,7 +79,9 @@ impl Impacts {
             let at = joint.a.world_frame(core).translation;
             node.open = 0;
             node.given.move_pivot(Pivot { at, travel: core.velocity_at(id, at) * core.dt() });
-            borne[place] = Some(joint.borne(core, &node.given, steadiness(core, id)));
+            // Rapier's figure for a step that was taken again is void, and a worse guess than that the locks bore the rest.
+            let locks_bear = is_flat || core.engine.was_retraced(id);
+            borne[place] = Some(joint.borne(core, &node.given, steadiness(core, id), locks_bear));
 
             let inner = assembly.ends[place].into_iter().flatten().map(|end| end as usize).find(|&end| end != outer);
             if let Some(inner) = inner
@@ -95,8 +97,8 @@ impl Impacts {
 }
 
 impl JointState {
-    fn borne(&self, core: &Core, given: &Given, steadiness: f32) -> Borne {
-        let [least, most] = given.impulse();
+    fn borne(&self, core: &Core, given: &Given, steadiness: f32, locks_bear: bool) -> Borne {
+        let [least, most] = given.impulse(locks_bear);
         // These take no impacts, so rapier's own figure stands.
         let is_soft = self.kind == JointKind::Spring || self.is_slack(core);
         let turns_freely = matches!(self.kind, JointKind::Ball | JointKind::Rope | JointKind::Spring)

@@ -7,6 +7,7 @@ use rapier3d::prelude::{JointAxesMask, SpringCoefficients};
 
 use super::JointState;
 use super::ball::OVERSHOOT;
+use super::tangent::Tangent;
 use crate::core::Core;
 use crate::math::{Pose, Vector};
 
@@ -20,8 +21,7 @@ const NEAR: f32 = 0.05;
 const STEPS_AHEAD: f32 = 2.0;
 
 impl JointState {
-    /// In a heap, rapier is told only of the limits that are near. It builds each anew in every substep, reached or not, and
-    /// can solve four joints at once only if they have no cone.
+    /// In a heap, rapier is told only of the limits that are near, since it builds each anew in every substep, reached or not.
     pub(super) fn tune_limits(&self, core: &mut Core, is_in_heap: bool) {
         let frames = LazyCell::new(|| self.frames(core));
         let [swing, twist] = match (self.bounds.cone, self.bounds.limits) {
@@ -33,10 +33,8 @@ impl JointState {
         };
         let Some(handle) = self.handle else { return };
         let Some(known) = core.engine.joints.get(handle) else { return };
-        let reach = match is_in_heap {
-            true => NEAR + STEPS_AHEAD * core.dt() * self.relative_spin(core).length(),
-            false => f32::MAX / 2.0,
-        };
+        let turn = is_in_heap.then(|| core.dt() * self.relative_spin(core).length());
+        let reach = turn.map_or(f32::MAX / 2.0, |turn| NEAR + STEPS_AHEAD * turn);
         let mut axes = JointAxesMask::empty();
         axes.set(JointAxesMask::ANG_X, twist > -reach);
         axes.set(JointAxesMask::ANG_Y, swing > -reach && !known.data.coupled_axes.is_empty());
@@ -46,6 +44,10 @@ impl JointState {
             excess if is_in_heap || self.bounds.cone.is_some() => self.softness(excess, || *frames),
             _ => SpringCoefficients::joint_defaults(),
         };
+        // A joint that is giving way keeps its cone, with which it is solved after the others.
+        let is_holding = swing.max(twist) <= OVERSHOOT && known.data.motor_axes.is_empty();
+        let is_on_cone = is_holding && axes.contains(JointAxesMask::ANG_Y);
+        let tangent = turn.filter(|_| is_on_cone).and_then(|turn| Tangent::of(*frames, turn));
         // Any write has rapier lay out all its joints again.
         if (axes, softness) != (known.data.limit_axes, known.data.softness)
             && let Some(known) = core.engine.joints.get_mut(handle, false)
@@ -56,6 +58,9 @@ impl JointState {
             (known.data.limit_axes, known.data.softness) = (axes, softness);
         }
         self.brace_limit(core, twist);
+        if let Some(tangent) = tangent {
+            core.pipeline.stand_ins.put(&mut core.engine, handle, |data| tangent.replace_cone(data));
+        }
     }
 
     /// A limit acts only once it is passed, so a limb that is put right back on it chatters. `excess` is in radians.

@@ -14,13 +14,13 @@ mod limit;
 mod pinch;
 mod reaction;
 mod rest;
-mod rows;
 mod saved;
 mod servo;
 mod slender;
 mod state;
 mod strain;
 mod substeps;
+mod tangent;
 mod winch;
 
 use std::collections::BTreeSet;

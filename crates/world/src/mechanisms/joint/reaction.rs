@@ -4,12 +4,34 @@ use lunge_scene::JointKind;
 use rapier3d::prelude::ImpulseJoint;
 
 use super::impact::{Borne, Impacts};
-use super::rows::rigid_impulses;
 use super::{JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
+use crate::engine::{Colouring, Extra, rigid_impulses};
 
 impl Joints {
+    /// Reads what rapier's joints bore as its step ended. Call before any body is moved or woken.
+    pub fn read_impulses(&mut self, core: &Core) {
+        let assemblies: Vec<_> = core.awake_assemblies().into_iter().map(|key| &core.engine.assemblies[key]).collect();
+        let firsts: Vec<_> = assemblies.iter().map(|assembly| core.state.bodies[assembly.bodies[0]].handle).collect();
+        let groups = core.engine.solve_groups_of(&firsts);
+        let awake = || {
+            assemblies
+                .iter()
+                .zip(&groups)
+                .flat_map(|(assembly, &group)| assembly.joints.iter().map(move |&id| (id, group)))
+        };
+        let engine_joints = awake().flat_map(|(id, group)| {
+            let handles = [self.all[id].handle, self.all[id].motor_handle].into_iter().flatten();
+            handles.filter_map(move |handle| Some((core.engine.joints.get(handle)?, group)))
+        });
+        let colouring = Colouring::of(&core.engine, engine_joints);
+        for (id, group) in awake() {
+            self.all[id].read_impulses(core, group, &colouring);
+        }
+    }
+
+    /// Adds impacts to the readings, and breaks what they overload.
     pub fn measure_joints(&mut self, core: &mut Core) {
         if self.all.is_empty() {
             return;
@@ -21,15 +43,15 @@ impl Joints {
         let bodies = assemblies.iter().zip(&may_be_hit).filter(|(_, is_so)| **is_so).flat_map(|(hit, _)| &hit.bodies);
         let presses = core.engine.presses_on(&bodies.map(|&id| core.state.bodies[id].handle).collect::<Vec<_>>());
         let (mut impacts, mut overloaded, mut first) = (Impacts::default(), Vec::new(), 0);
-        for (place, substeps) in Self::substeps_taken(core, &assemblies).into_iter().enumerate() {
-            let (assembly, mut borne) = (assemblies[place], &[][..]);
-            if may_be_hit[place] {
+        for (assembly, may_be_hit) in assemblies.into_iter().zip(may_be_hit) {
+            let mut borne = &[][..];
+            if may_be_hit {
                 borne = impacts.on(core, self, assembly, |body| presses.on(first + body));
                 first += assembly.bodies.len();
             }
             for (joint, &id) in assembly.joints.iter().enumerate() {
                 let borne = borne.get(joint).copied().flatten();
-                overloaded.extend(self.all[id].measure(core, substeps, borne).then_some(id));
+                overloaded.extend(self.all[id].measure(core, borne).then_some(id));
             }
         }
         // A kinematic body may turn a hinge that nothing awake is on.
@@ -59,18 +81,24 @@ impl JointState {
         }
     }
 
-    /// Takes its readings after a step of so many substeps. Says whether they break it.
-    fn measure(&mut self, core: &Core, substeps: usize, borne: Option<Borne>) -> bool {
+    fn read_impulses(&mut self, core: &Core, group: Extra, colouring: &Colouring) {
+        let Some(engine_joint) = self.handle.and_then(|handle| core.engine.joints.get(handle)) else { return };
+        if self.bodies().any(|body| core.is_awake(body)) {
+            let was_in_fours = colouring.was_in_fours(engine_joint, group);
+            let (impulse, turning) = self.last_substep_impulses(core, engine_joint, was_in_fours);
+            let rate = (core.state.meta.substeps + group.substeps) as f32 / core.dt();
+            (self.force, self.torque, self.steady_force) = (impulse * rate, turning * rate, impulse * rate);
+        }
+    }
+
+    /// Completes its readings. Says whether they break it.
+    fn measure(&mut self, core: &Core, borne: Option<Borne>) -> bool {
         self.count_turns(core);
-        let engine_joint = self.handle.and_then(|handle| core.engine.joints.get(handle));
-        let Some(engine_joint) = engine_joint.filter(|_| self.bodies().any(|body| core.is_awake(body))) else {
+        if self.handle.is_none() || !self.bodies().any(|body| core.is_awake(body)) {
             return false;
-        };
-        let ((impulse, turning), rate) = (self.last_substep_impulses(core, engine_joint), substeps as f32 / core.dt());
-        let (force, torque) = (impulse * rate, turning * rate);
-        (self.force, self.torque, self.steady_force) = (force, torque, force);
+        }
         if let Some(Borne { force: [least, most], torque: [least_torque, likeliest] }) = borne {
-            self.force = force.min(most).max(least);
+            self.force = self.force.min(most).max(least);
             // Rapier's impulses were never given if the step was taken again, and on a cone's limits they are not even near.
             if self.bounds.cone.is_some() && self.bodies().any(|body| core.engine.was_retraced(body)) {
                 (self.torque, self.steady_force) = (likeliest, least);
@@ -82,12 +110,12 @@ impl JointState {
     }
 
     /// The magnitudes of the linear impulse, and of the angular one about the anchor.
-    fn last_substep_impulses(&self, core: &Core, engine_joint: &ImpulseJoint) -> (f32, f32) {
+    fn last_substep_impulses(&self, core: &Core, engine_joint: &ImpulseJoint, was_in_fours: bool) -> (f32, f32) {
         let data = &engine_joint.data;
         if matches!(self.kind, JointKind::Rope | JointKind::Spring) {
             return ((data.limits[0].impulse + data.motors[0].impulse).abs(), 0.0);
         }
-        let (force, torque) = rigid_impulses(&core.engine, engine_joint, self.kind == JointKind::Slider);
+        let (force, torque) = rigid_impulses(&core.engine, engine_joint, self.kind == JointKind::Slider, was_in_fours);
         let sign = if engine_joint.body1() == self.a.engine_body(core) { -1.0 } else { 1.0 };
         (force.length(), (torque * sign + self.motor_impulse(core)).length())
     }

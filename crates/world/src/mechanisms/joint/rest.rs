@@ -3,14 +3,18 @@
 //! A limit acts once it is passed, so in a pile some limb twitches every few steps. Each twitch would restart rapier's wait for
 //! sleep. So a ragdoll is judged by where its limbs get to, and not only by how fast they go.
 
+use rapier3d::prelude::RigidBodyHandle;
+
 use crate::EntityId;
 use crate::core::Core;
 use crate::engine::Assembly;
-use crate::math::Pose;
+use crate::math::{Pose, Vector};
 
 /// In metres: the farthest that any point of a limb strays from where it came to rest. A body that is just slow enough to sleep
 /// goes as far while it waits.
 const TREMBLE: f32 = 0.02;
+/// In rad/s: rapier keeps a body awake that spins faster, whether it turns or not.
+const WAKEFUL_SPIN: f32 = std::f32::consts::FRAC_PI_2;
 
 impl Core {
     /// Call before a step, for an awake assembly.
@@ -29,7 +33,19 @@ impl Core {
         if has_waited && handles().any(|handle| self.is_borne(&self.engine.bodies[handle])) {
             for handle in handles().collect::<Vec<_>>() {
                 self.engine.bodies[handle].activation_mut().time_since_can_sleep = wait;
+                self.stop_false_spin(handle);
             }
+        }
+    }
+
+    /// A limb that is wedged may end every step with a spin that the next takes back.
+    fn stop_false_spin(&mut self, handle: RigidBodyHandle) {
+        let (track, body) = (self.engine.tracks.of(handle), &self.engine.bodies[handle]);
+        let [_, spin_before] = track.motion(self.state.steps - 1);
+        let spin = body.angvel().length().min(spin_before.length());
+        let turn = 2.0 * (body.rotation() * track.pose.rotation.inverse()).xyz().length();
+        if spin > WAKEFUL_SPIN && turn < 0.5 * WAKEFUL_SPIN * self.dt() {
+            self.engine.bodies[handle].set_angvel(Vector::ZERO, false);
         }
     }
 

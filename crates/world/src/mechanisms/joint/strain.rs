@@ -13,11 +13,29 @@ const OPEN: f32 = 0.005;
 const BENT: f32 = 0.02;
 
 impl JointState {
+    /// Free hinges may be a taut bridge, which bears its load by opening.
+    fn is_free_hinge(&self) -> bool {
+        self.kind == JointKind::Hinge && self.bounds.limits.is_none()
+    }
+
+    /// In radians: how far its sides are turned against each other, about the axes that it locks.
+    pub(super) fn bend(&self, core: &Core) -> f32 {
+        match self.kind {
+            JointKind::Fixed | JointKind::Slider => {
+                let [a, b] = self.frames(core);
+                2.0 * (b.rotation.inverse() * a.rotation).xyz().length()
+            }
+            JointKind::Hinge if !self.is_free_hinge() => {
+                let [a, b] = self.frames(core).map(|frame| frame.rotation * Vector::X);
+                a.distance(b)
+            }
+            _ => 0.0,
+        }
+    }
+
     /// Whether it is past its limits, open or bent. Rapier would snap it back, and throw what rests on it.
     pub(super) fn is_strained(&self, core: &Core) -> bool {
-        // Free hinges may be a taut bridge, which bears its load by opening.
-        let is_free_hinge = self.kind == JointKind::Hinge && self.bounds.limits.is_none();
-        if is_free_hinge || matches!(self.kind, JointKind::Rope | JointKind::Spring) {
+        if self.is_free_hinge() || matches!(self.kind, JointKind::Rope | JointKind::Spring) {
             return false;
         }
         let [a, b] = self.frames(core);
@@ -27,18 +45,13 @@ impl JointState {
                 .limits
                 .is_some_and(|[min, max]| !(min - OVERSHOOT..=max + OVERSHOOT).contains(&position((min + max) / 2.0)))
         };
-        let is_turned = || (b.rotation.inverse() * a.rotation).xyz().length() > BENT / 2.0;
         match self.kind {
-            JointKind::Slider => {
-                apart.reject_from_normalized(axis).length() > OPEN || is_turned() || is_past(&|_| apart.dot(axis))
-            }
+            _ if self.bend(core) > BENT => true,
+            JointKind::Slider => apart.reject_from_normalized(axis).length() > OPEN || is_past(&|_| apart.dot(axis)),
             _ if apart.length() > OPEN => true,
             JointKind::Ball => self.bounds.cone.is_some_and(|cone| cone.excess([a, b]) > ball::OVERSHOOT),
-            JointKind::Hinge => {
-                axis.distance(a.rotation * Vector::X) > BENT
-                    || is_past(&|middle| twist_near(b.rotation.inverse() * a.rotation, middle))
-            }
-            _ => is_turned(),
+            JointKind::Hinge => is_past(&|middle| twist_near(b.rotation.inverse() * a.rotation, middle)),
+            _ => false,
         }
     }
 }

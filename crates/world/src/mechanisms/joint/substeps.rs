@@ -8,13 +8,12 @@
 use std::collections::BTreeSet;
 
 use lunge_scene::JointKind;
-use rapier3d::prelude::RigidBodyHandle;
 use rustc_hash::FxHashMap;
 
-use super::{End, Joints};
+use super::{End, JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
-use crate::engine::{Assembly, Engine, Islands, Rest};
+use crate::engine::{Assembly, Extra, Islands, Rest};
 
 /// Substeps at 60 Hz for each √(strain × joints), fitted to a swinging chain with a heavy load.
 const SUBSTEPS_PER_STRAIN: f32 = 0.8;
@@ -32,6 +31,8 @@ const MOST_JOINT_PASSES: usize = 4096;
 const LONGEST_PATH: usize = 64;
 /// In m/s²: a force counts as the mass that it would give this. A swinging load pulls with three times its weight.
 const SWING: f32 = 30.0;
+/// In radians: the bend that a steady load may leave in a joint.
+const MOST_BEND: f32 = 3e-3;
 /// The substeps rise once a push asks for this many times as many, and once the load that is borne does.
 const LEEWAY: f32 = 2.0;
 const LAG: f32 = 1.2;
@@ -73,7 +74,7 @@ impl Joints {
         let broken_up: Vec<_> = stale.iter().filter_map(|&body| core.engine.assemblies.remove(body)).collect();
         for id in broken_up.into_iter().flat_map(|assembly| assembly.bodies) {
             if core.state.bodies.get(id).is_some_and(|body| body.joints == 0) {
-                set_iterations(core, id, [0, 0]);
+                set_extra(core, id, Extra::default());
             }
             if let Some(body) = core.state.bodies.get(id) {
                 core.engine.tracks.note_in_heap(body.handle, false);
@@ -203,7 +204,18 @@ impl Joints {
             force / body.mass_props.mass + FITTED_LINK * torque / body.mass_props.inertia.max_element()
         });
         let strains = [assembly.least_strain, pushed.fold(0.0, f32::max) / SWING, borne.fold(0.0, f32::max) / SWING];
-        strains.map(|strain| SUBSTEPS_PER_STRAIN * (strain * assembly.length).sqrt() * core.dt() * 60.0)
+        let [least, pushed, borne] =
+            strains.map(|strain| SUBSTEPS_PER_STRAIN * (strain * assembly.length).sqrt() * core.dt() * 60.0);
+        [least, pushed, borne.max(self.substeps_for_bend(core, assembly))]
+    }
+
+    /// A moment passes along a beam far more slowly than a force does. Like any stretch, the bend goes by 1 ÷ substeps².
+    fn substeps_for_bend(&self, core: &Core, assembly: &Assembly) -> f32 {
+        if assembly.is_ragdoll {
+            return 0.0;
+        }
+        let needed = |(_, joint): (_, &JointState)| joint.substeps as f32 * (joint.bend(core) / MOST_BEND).sqrt();
+        self.listed(&assembly.joints).map(needed).fold(0.0, f32::max)
     }
 
     /// Files an assembly, and tells rapier how finely to solve it.
@@ -211,7 +223,7 @@ impl Joints {
         let substeps = core.state.meta.substeps + assembly.extra;
         let passes = (assembly.passes / substeps).saturating_sub(1).max(usize::from(assembly.is_in_heap));
         for &id in &assembly.bodies {
-            set_iterations(core, id, [assembly.extra, passes]);
+            set_extra(core, id, Extra { substeps: assembly.extra, passes });
             core.engine.tracks.note_in_heap(core.state.bodies[id].handle, assembly.is_in_heap);
         }
         for &id in &assembly.joints {
@@ -252,58 +264,14 @@ impl Joints {
         let wanted = (joints.iter().map(needed).fold(0.0, f32::max) * core.dt() * 60.0) as usize;
         wanted.min(MOST_PASSES).min(MOST_JOINT_PASSES / joints.len().max(1))
     }
-
-    /// The substeps that each of the `awake` assemblies really took, since touching a finer one raises them.
-    pub(super) fn substeps_taken(core: &Core, awake: &[&Assembly]) -> Vec<usize> {
-        // Walking islands is slow, so those with the middle number, which most have, only see whether a finer one came by.
-        let mut extras: Vec<_> = awake.iter().map(|assembly| assembly.extra).collect();
-        extras.sort_unstable();
-        let (usual, mut known) = (extras.get(extras.len() / 2).copied().unwrap_or(0), FxHashMap::default());
-        let first_of = |assembly: &Assembly| core.state.bodies[assembly.bodies[0]].handle;
-        for finer in awake.iter().filter(|assembly| assembly.extra > usual) {
-            extra_in_island(&core.engine, first_of(finer), usize::MAX, &mut known);
-        }
-        let extra_of = |assembly: &&Assembly| match assembly.extra == usual {
-            true => known.get(&first_of(assembly)).copied().unwrap_or(usual),
-            false => extra_in_island(&core.engine, first_of(assembly), usual, &mut known),
-        };
-        awake.iter().map(extra_of).map(|extra| core.state.meta.substeps + extra).collect()
-    }
 }
 
-/// The most extra substeps of any body in the island of `first`. The walk ends at one that has `finest`, which in a heap is soon.
-fn extra_in_island(
-    engine: &Engine,
-    first: RigidBodyHandle,
-    finest: usize,
-    known: &mut FxHashMap<RigidBodyHandle, usize>,
-) -> usize {
-    if let Some(&extra) = known.get(&first) {
-        return extra;
-    }
-    let (mut walked, mut extra, mut next) = (vec![first], engine.bodies[first].additional_solver_iterations(), 0);
-    known.insert(first, extra);
-    while let Some(&handle) = walked.get(next).filter(|_| extra < finest) {
-        next += 1;
-        for other in engine.neighbours(handle).filter(|&other| engine.bodies[other].is_dynamic()) {
-            let own = known.entry(other).or_insert_with(|| {
-                walked.push(other);
-                engine.bodies[other].additional_solver_iterations()
-            });
-            extra = extra.max(*own);
-        }
-    }
-    known.extend(walked.into_iter().map(|handle| (handle, extra)));
-    extra
-}
-
-fn set_iterations(core: &mut Core, id: EntityId, [substeps, passes]: [usize; 2]) {
+fn set_extra(core: &mut Core, id: EntityId, extra: Extra) {
     let handle = core.state.bodies[id].handle;
-    let body = &core.engine.bodies[handle];
-    if [body.additional_solver_iterations(), body.additional_pgs_iterations()] != [substeps, passes] {
-        let extras = [body.additional_solver_iterations(), substeps];
-        core.pipeline.refined.note(handle, extras.map(|extra| core.state.meta.substeps + extra));
-        core.engine.bodies[handle].set_additional_solver_iterations(substeps);
-        core.engine.bodies[handle].set_additional_pgs_iterations(passes);
+    let before = Extra::of(&core.engine.bodies[handle]);
+    if before != extra {
+        core.pipeline.refined.note(handle, [before, extra].map(|extra| core.state.meta.substeps + extra.substeps));
+        core.engine.bodies[handle].set_additional_solver_iterations(extra.substeps);
+        core.engine.bodies[handle].set_additional_pgs_iterations(extra.passes);
     }
 }

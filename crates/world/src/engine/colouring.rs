@@ -3,10 +3,11 @@
 //! It gives joints that share a body different *colours*, and keeps each one's colour until a contact of that body takes it.
 //! Those of a colour are solved in fours if their solve group has enough of them, and then with their rows in another order.
 
+use std::io;
+
 use rapier3d::prelude::{GenericJoint, ImpulseJoint, ImpulseJointHandle, RigidBody};
 use rustc_hash::FxHashMap;
 
-use super::packed::{rewrite, with_bytes_of};
 use super::{Engine, Extra};
 
 /// Of one colour in one solve group: rapier's private `JOINT_BATCH * LAYOUT_REF_WORKERS / 2`.
@@ -18,8 +19,32 @@ const COLOURS: u8 = 128;
 const FIRST_OWN: u8 = 64;
 
 /// A private field, but the last that a joint serialises.
+#[inline]
 fn colour_of(joint: &ImpulseJoint) -> u8 {
-    with_bytes_of(joint, |bytes| bytes[bytes.len() - 1])
+    let mut last = LastByte(u8::MAX);
+    _ = bincode::serialize_into(&mut last, joint);
+    last.0
+}
+
+fn with_colour(joint: &ImpulseJoint, colour: u8) -> Option<ImpulseJoint> {
+    let mut bytes = bincode::serialize(joint).ok()?;
+    *bytes.last_mut()? = colour;
+    bincode::deserialize(&bytes).ok()
+}
+
+/// Keeps nothing else, so that the compiler drops the work for the rest.
+struct LastByte(u8);
+
+impl io::Write for LastByte {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 = bytes.last().copied().unwrap_or(self.0);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// As rapier's private `supports_simd_constraints`: it has no motor, rope or cone.
@@ -43,7 +68,9 @@ impl Engine {
             for body in bodies {
                 *taken.entry(body).or_default() |= 1_u32.unbounded_shl(free);
             }
-            rewrite(joint, |bytes| bytes[bytes.len() - 1] = FIRST_OWN + free as u8);
+            if let Some(coloured) = with_colour(joint, FIRST_OWN + free as u8) {
+                *joint = coloured;
+            }
         }
     }
 }

@@ -93,10 +93,10 @@ impl Rows {
         if axis < 3 { Row::new(direction, self.arms.map(|arm| arm.cross(direction))) } else { Row::about(direction) }
     }
 
-    /// An angle is measured as half a quaternion, in the frame midway between the two.
-    fn locked(&self, axis: usize) -> Row {
+    /// That of a lock, whose angles are measured in the frame midway between the two.
+    pub fn midway(&self, axis: usize) -> Row {
         let [first, second] = self.rotations;
-        if axis < 3 { self.free(axis) } else { Row::about(first.lerp(second, 0.5) * Vector::AXES[axis - 3] * 0.5) }
+        if axis < 3 { self.free(axis) } else { Row::about(first.lerp(second, 0.5) * Vector::AXES[axis - 3]) }
     }
 
     fn cone(&self) -> Row {
@@ -156,7 +156,9 @@ pub(crate) fn rigid_impulses(
     let mut total = Row::about(Vector::ZERO).plus(rows.free(free), data.motors[free].impulse);
     let order = if was_in_fours { [0, 1, 2, 3, 4, 5] } else { [3, 4, 5, 0, 1, 2] };
     for axis in order.into_iter().filter(|&axis| has_axis(data.locked_axes, axis)) {
-        total = total.plus(basis.add(rows.locked(axis)), joint.impulses[axis]);
+        // A locked angle is measured by a quaternion's part, which is half of it.
+        let scale = if axis < 3 { 1.0 } else { 0.5 };
+        total = total.plus(basis.add(rows.midway(axis)), scale * joint.impulses[axis]);
     }
     if data.limits[free].impulse != 0.0 {
         total = total.plus(basis.rest_of(rows.free(free)), data.limits[free].impulse);

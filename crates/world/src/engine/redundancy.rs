@@ -23,14 +23,18 @@ pub(crate) struct Redundant {
 }
 
 impl Redundant {
-    /// As the bodies stand now. `None` if they have no locks.
+    /// Of rapier's rows, as the bodies stand now. `None` if they have no locks.
     #[inline]
     pub fn of(engine: &Engine, joint: &ImpulseJoint) -> Option<Self> {
-        let has_locks = |body: RigidBodyHandle| !engine.bodies[body].locked_axes().is_empty();
-        (has_locks(joint.body1()) || has_locks(joint.body2())).then(|| Self::find(engine, joint))
+        has_locks(engine, joint).then(|| Self::find(engine, joint, Rows::midway))
     }
 
-    fn find(engine: &Engine, joint: &ImpulseJoint) -> Self {
+    /// The same for the finer steps, which measure all angles in the first frame.
+    pub(super) fn in_finer_steps(engine: &Engine, joint: &ImpulseJoint) -> Self {
+        if has_locks(engine, joint) { Self::find(engine, joint, Rows::free) } else { Self::default() }
+    }
+
+    fn find(engine: &Engine, joint: &ImpulseJoint, lock: impl Fn(&Rows, usize) -> Row) -> Self {
         let (data, ends) = (&joint.data, [joint.body1(), joint.body2()]);
         let rows = Rows::of(ends.map(|body| &engine.bodies[body]), data);
         let (mobility, size) = freedom(engine, ends, rows.arms);
@@ -48,9 +52,9 @@ impl Redundant {
         let (motors, mut locks) = (idle(&basis, data.motor_axes), data.locked_axes);
         // The largest first, so that those that are kept are far from in line with each other.
         loop {
-            let shares = axes(locks).map(|axis| (share(&basis, rows.free(axis), axis), axis));
+            let shares = axes(locks).map(|axis| (share(&basis, lock(&rows, axis), axis), axis));
             let Some((IN_LINE.., axis)) = shares.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
-            basis.add(rows.free(axis));
+            basis.add(lock(&rows, axis));
             locks.remove(mask_of(axis));
         }
         Self { locks, limits: idle(&basis, data.limit_axes), motors }
@@ -71,6 +75,11 @@ impl Redundant {
     }
 }
 
+#[inline]
+fn has_locks(engine: &Engine, joint: &ImpulseJoint) -> bool {
+    [joint.body1(), joint.body2()].iter().any(|&body| !engine.bodies[body].locked_axes().is_empty())
+}
+
 fn mask_of(axis: usize) -> JointAxesMask {
     JointAxesMask::from_bits_retain(1 << axis)
 }
@@ -78,12 +87,13 @@ fn mask_of(axis: usize) -> JointAxesMask {
 /// How two bodies can move, as if each had one kilogram at the returned distance from its centre. Their real masses would hide
 /// a heavy body's freedom in a light one's rounding.
 fn freedom(engine: &Engine, ends: [RigidBodyHandle; 2], arms: [Vector; 2]) -> (Mobility, f32) {
-    let moves = |end: usize| engine.bodies[ends[end]].is_dynamic();
-    let reach = |end: usize| arms[end].length().max(engine.tracks.of(ends[end]).extent.radius);
-    let size = (0..2).filter(|&end| moves(end)).map(reach).fold(LEAST_SIZE, f32::max);
-    let free = |end: usize, first_bit: usize| match moves(end) {
-        true => unlocked(&engine.bodies[ends[end]], Vector::ONE, first_bit),
-        false => Vector::ZERO,
+    let free = |end: usize, first_bit: usize| match &engine.bodies[ends[end]] {
+        body if body.is_dynamic() => unlocked(body, Vector::ONE, first_bit),
+        _ => Vector::ZERO,
     };
+    // The smaller one's, against which its levers do not pass for rounding.
+    let reach = |end: usize| arms[end].length().max(engine.tracks.of(ends[end]).extent.radius);
+    let size = (0..2).filter(|&end| free(end, 3) != Vector::ZERO).map(reach).reduce(f32::min);
+    let size = size.unwrap_or_default().max(LEAST_SIZE);
     (Mobility::along_axes(free(0, 0) + free(1, 0), [0, 1].map(|end| free(end, 3) / (size * size))), size)
 }

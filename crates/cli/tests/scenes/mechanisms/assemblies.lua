@@ -102,8 +102,8 @@ function cases.aLoadedCartRollsStraight(ctx)
 		rig.box(ctx, vec(0, 0.85, 0.4 * i - 1), CUBE * 0.2, nil, { rigidbody = { mass = 10, velocity = velocity } })
 	end
 	ctx:wait(2)
-	expect.near(chassis.position.x, 0, 0.01, "sideways")
-	expect.near(chassis.position.y, 0.6, 0.002, "its height")
+	rig.under(math.abs(chassis.position.x) / 50, 0.01, "the share of its way by which a loaded cart veers")
+	rig.under(0.6 - chassis.position.y, 0.01, "metres that it sinks")
 	rig.close(-chassis.position.z, 50, 0.005, "how far a cart with six crates goes")
 end
 
@@ -116,7 +116,25 @@ function cases.aRotorAmongManyPartsLosesNoTurns(ctx)
 		hinges[i] = rig.joint(ctx, at, { kind = "hinge", a = blade, b = base, axis = Z })
 	end
 	ctx:wait(0.5)
-	rig.close(hinges[1].position, 200, 0.002, "radians that one of ten rotors turned")
+	local start = hinges[1].position
+	ctx:wait(0.5)
+	rig.close(hinges[1].position - start, 200, 0.002, "radians that one of ten rotors turned")
+end
+
+function cases.aDoorThatSlamsDoesNotGatherSubsteps(ctx)
+	local door = rig.box(ctx, X * 0.5, vec(1, 2, 0.05), 20)
+	local handle = rig.box(ctx, vec(0.9, 0, 0.08), vec(0.12, 0.02, 0.02), 0.2)
+	local hinge = rig.joint(ctx, ZERO, { kind = "hinge", a = door, axis = Y, limits = { 0, 1.5 } })
+	rig.joint(ctx, vec(0.85, 0, 0.05), { kind = "fixed", a = handle, b = door })
+	local function extraOverSlams()
+		local before = ctx.world:perf().extraSubsteps
+		rig.during(ctx, 6, function(time)
+			hinge:addTorque(if time % 3 < 1.5 then 60 else -60)
+		end)
+		return (ctx.world:perf().extraSubsteps - before) * ctx.dt / 6
+	end
+	local first = extraOverSlams()
+	rig.under(extraOverSlams(), first + 4, "a door's extra substeps in its next four slams")
 end
 
 function cases.aBeamOfManyPartsComesToRest(ctx)

@@ -63,6 +63,17 @@ function cases.aSliderRunsAlongTheOneFreeAxis(ctx)
 	rig.under(slider.force, 0.01, "its force")
 end
 
+function cases.aMotorTurnsABodyWithOneLockedAxisRightRound(ctx)
+	local arm = rig.box(ctx, X * 0.5, vector.one * 0.4, nil, { rigidbody = { mass = 2, lockRotation = { true, false, false } } })
+	local hinge = rig.joint(ctx, ZERO, { kind = "hinge", a = arm, axis = Y, motor = { speed = 2 } })
+	ctx:wait(0.2)
+	local most = rig.during(ctx, 3.2, function()
+		return hinge.torque
+	end)
+	-- The row that is kept may lie 45° from the free axis.
+	rig.under(most, 1.5 * 2 * G * 0.5, "its greatest torque")
+end
+
 function cases.anImpactCountsOnABodyWithLocks(ctx)
 	for _, locks in { FLAT, { lockRotation = { true, true, true } } } do
 		local bob = cube(ctx, -Y, locks)

@@ -7,6 +7,8 @@ use super::{Convex, DVec3};
 
 /// In metres: how near to the true distance is near enough.
 pub(super) const PRECISION: f64 = 1e-9;
+/// A blend that is this much shorter than its parts has lost its direction to rounding.
+const CANCELLED: f64 = 1e-5;
 /// Only curved shapes come near this.
 const MOST_ITERATIONS: usize = 40;
 
@@ -40,7 +42,7 @@ pub(super) fn nearest_points(a: &Convex, b: &Convex, shift: DVec3, enough: f64) 
             break;
         }
         simplex.add(point, from)?;
-        let nearer = simplex.blend(&simplex.points);
+        let nearer = simplex.nearest();
         let length = nearer.length();
         if length < PRECISION {
             return None;
@@ -66,6 +68,20 @@ pub(super) fn nearest_on_segments(a: [DVec3; 2], b: [DVec3; 2]) -> Option<[DVec3
 impl Simplex {
     fn blend(&self, points: &[DVec3; 4]) -> DVec3 {
         (0..self.len).map(|index| points[index] * self.weights[index]).sum()
+    }
+
+    /// Its point that is nearest to the origin.
+    fn nearest(&self) -> DVec3 {
+        let (nearest, [a, b, c, _]) = (self.blend(&self.points), self.points);
+        // Between far corners, rounding tilts it. Across a triangle of a kilometre, that is a false gap of centimetres.
+        match self.len {
+            _ if nearest.length_squared() > CANCELLED * CANCELLED * a.length_squared().max(b.length_squared()) => {
+                nearest
+            }
+            2 => nearest.reject_from(b - a),
+            3 => nearest.project_onto((b - a).cross(c - a)),
+            _ => nearest,
+        }
     }
 
     /// Adds a point, and keeps only those that the nearest point lies between. `None` if they enclose the origin.

@@ -206,3 +206,18 @@ fn our_tree_gives_the_triangles_that_parrys_does_and_in_its_order() {
         assert!(total > 1000, "{total}");
     }
 }
+
+#[test]
+fn a_small_box_just_over_a_vast_triangle_is_straight_above_it() {
+    let corners = [[-5e3, 0.0, -5e3], [-5e3, 0.0, 5e3], [5e3, 0.0, 0.0]].map(DVec3::from);
+    let (ground, shape) = (Convex::triangle(Triangle::new(corners)), SharedShape::cuboid(0.015, 0.015, 0.015));
+    let solid = Solid::of(&*shape);
+    for step in 0..2000 {
+        let at = |place: DVec3| solid.convex().unwrap().at(&DPose3::from_parts(place, turn(step, 2)));
+        let depth = at(DVec3::ZERO).reach(DVec3::NEG_Y);
+        let placed = at(scatter(step, 1).with_y(depth + 1e-4));
+        // Sweeps go by the separation along the normal, which its least tilt would shrink.
+        let gap = Gap::between(&ground, &placed, 1.0).unwrap();
+        assert!((ground.separation(&placed, gap.normal) - 1e-4).abs() < 1e-6, "step {step}: {}", gap.normal);
+    }
+}

@@ -9,7 +9,7 @@ mod writer;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use rapier3d::prelude::{ImpulseJoint, NarrowPhase};
+use rapier3d::prelude::NarrowPhase;
 use serde::Serialize;
 
 use super::Engine;
@@ -17,8 +17,6 @@ use super::dispatcher::Dispatcher;
 
 /// In bytes: more than the writer, or the reader, asks for beyond what it uses.
 const SPARE_ROOM: usize = 64 * writer::FIELD_ROOM;
-/// In bytes: enough for a joint, and for what they ask for beyond it.
-const JOINT_ROOM: usize = 1024;
 
 pub(crate) struct PackedEngine {
     /// With no bodies, islands, pairs or contacts.
@@ -66,22 +64,6 @@ impl SpareBuffer {
         self.last_length.store(length, Ordering::Relaxed);
         buffer
     }
-}
-
-/// Shows what a joint serialises, private fields too.
-#[inline]
-pub(super) fn with_bytes_of<T>(joint: &ImpulseJoint, look: impl FnOnce(&[u8]) -> T) -> T {
-    let mut buffer = [0; JOINT_ROOM];
-    let length = writer::write(joint, &mut buffer).expect("all joints are of one size");
-    look(&buffer[..length])
-}
-
-/// Changes a joint by changing what it serialises.
-pub(super) fn rewrite(joint: &mut ImpulseJoint, change: impl FnOnce(&mut [u8])) {
-    let mut buffer = [0; JOINT_ROOM];
-    let length = writer::write(joint, &mut buffer).expect("all joints are of one size");
-    change(&mut buffer[..length]);
-    *joint = reader::read(&buffer);
 }
 
 impl Engine {

@@ -218,7 +218,7 @@ impl<'w> Stepper<'w> {
             if ![first, second].iter().any(|&end| end < seat && cluster.seats[end].is_member) {
                 cluster.links.push(Link {
                     joint: &joint.data,
-                    redundant: Redundant::of(engine, joint).unwrap_or_default(),
+                    redundant: Redundant::in_finer_steps(engine, joint),
                     bodies: [first, second],
                     poses: [first_pose, second_pose],
                 });

@@ -18,8 +18,6 @@ use crate::engine::owner_of;
 const GRAZE: f32 = 2e-3;
 /// In radians: the most that rapier's joints can follow in a step. They keep their levers through it.
 const JOINT_TURN: f32 = 0.25;
-/// In radians: the most for a wheel that rolls, and for anything else on an axle, in an island that is costly to step again.
-const AXLE_TURNS: [f32; 2] = [0.6, 1.2];
 /// In radians: a pendulum that swings less in a step keeps its energy in rapier.
 const SWING: f32 = 0.01;
 /// In m/s, over what its own forces would give: a change that is an impact.
@@ -129,9 +127,6 @@ impl<'w> Reviewer<'w> {
 
     /// For a body of a large island.
     fn review_in_crowd(&mut self, handle: RigidBodyHandle, stride: Stride) {
-        if spins_on_an_axle(self.context, handle, stride) && self.retrace_in_need(handle) {
-            return;
-        }
         let Some(time) = self.guard(handle, stride) else { return };
         // Stopped alone, it would be torn from its joints.
         if self.context.engine.is_jointed(handle) && self.retrace_in_need(handle) {
@@ -254,15 +249,6 @@ impl<'w> Reviewer<'w> {
         }
         self.sweeper.breach(handle, graze.into())
     }
-}
-
-/// Whether it is a wheel or a rotor, and too fast for rapier. A cart would sink and veer, and a rotor lose turns.
-fn spins_on_an_axle(context: &StepContext, handle: RigidBodyHandle, stride: Stride) -> bool {
-    let is_axle =
-        |data: &GenericJoint| data.locked_axes == JointAxesMask::LOCKED_REVOLUTE_AXES && data.limit_axes.is_empty();
-    stride.turn > AXLE_TURNS[usize::from(!stride.rolls())]
-        && !context.engine.tracks.of(handle).is_in_heap
-        && context.engine.joints.attached_joints(handle).any(|(.., joint)| is_axle(&joint.data))
 }
 
 /// Whether scenery squeezes it from two sides, so that the finer steps would find no answer. Its backstops do.

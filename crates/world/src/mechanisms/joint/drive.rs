@@ -3,6 +3,7 @@
 use lunge_scene::{JointDesc, JointKind};
 use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, MotorModel, RigidBodyHandle};
 
+use super::limit::Left;
 use super::{End, JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
@@ -17,7 +18,7 @@ const UPRIGHT: f32 = 0.7;
 impl Joints {
     pub fn drive_joints(&mut self, core: &mut Core) {
         let assemblies = self.choose_substeps(core);
-        let (ids, left_in_heaps) = (self.joints_in(core, &assemblies), core.left_in_heaps(&assemblies));
+        let (ids, left_alone) = (self.joints_in(core, &assemblies), core.left_alone(&assemblies));
         self.weigh_servo_loads(core, &ids);
 
         for &id in &ids {
@@ -29,7 +30,8 @@ impl Joints {
             }
             if is_awake {
                 let key = joint.a.body.and_then(|body| core.engine.assemblies.key_of(body));
-                joint.tune_limits(core, key.is_some_and(|key| left_in_heaps.binary_search(&key).is_ok()));
+                let place = key.and_then(|key| left_alone.binary_search_by_key(&key, |&(key, _)| key).ok());
+                joint.tune_limits(core, place.map(|place| left_alone[place].1));
                 joint.drop_redundant_rows(core);
                 joint.note_turntable(core);
             }
@@ -39,7 +41,7 @@ impl Joints {
         for key in assemblies {
             core.let_trembling_sleep(key);
         }
-        for key in left_in_heaps {
+        for (key, _) in left_alone.into_iter().filter(|&(_, left)| left == Left::InHeap) {
             self.colour_ragdoll(core, key);
         }
     }

@@ -4,6 +4,7 @@
 //! their contacts while they lie still, and rapier is told only of the limits that they are near.
 
 use super::Joints;
+use super::limit::Left;
 use crate::EntityId;
 use crate::core::Core;
 use crate::engine::{Assembly, Islands};
@@ -33,20 +34,25 @@ impl Core {
             return true;
         }
         let first = self.state.bodies[assembly.bodies[0]].handle;
-        assembly.is_ragdoll
-            && assembly.fixed.is_none()
-            && assembly.bodies.len() <= Assembly::MOST_LIMBS
+        is_plain_ragdoll(assembly)
             && !islands.has_given(first)
             && islands.of_at_most(&self.engine, first, SHORT_OF_A_HEAP).is_none()
     }
 
-    /// Those of some assemblies that are in heaps, sorted, but for any that is pushed: it may reach any limit within a step.
-    pub(super) fn left_in_heaps(&self, keys: &[EntityId]) -> Vec<EntityId> {
+    /// Those of some assemblies that are ragdolls in a heap or in flight, sorted, but for any that is pushed: it may reach any
+    /// limit within a step.
+    pub(super) fn left_alone(&self, keys: &[EntityId]) -> Vec<(EntityId, Left)> {
         let is_pushed = |&id: &EntityId| self.state.bodies[id].listed;
-        let is_left = |assembly: &Assembly| assembly.is_in_heap && !assembly.bodies.iter().any(is_pushed);
-        let mut left: Vec<_> = keys.iter().copied().filter(|&key| is_left(&self.engine.assemblies[key])).collect();
-        left.sort_unstable();
-        left
+        let touches = |&id: &EntityId| self.engine.touches_anything(self.state.bodies[id].handle);
+        let left = |assembly: &Assembly| match assembly {
+            _ if !is_plain_ragdoll(assembly) || assembly.bodies.iter().any(is_pushed) => None,
+            _ if assembly.is_in_heap => Some(Left::InHeap),
+            _ => (!assembly.bodies.iter().any(touches)).then_some(Left::InFlight),
+        };
+        let mut found: Vec<_> =
+            keys.iter().filter_map(|&key| Some((key, left(&self.engine.assemblies[key])?))).collect();
+        found.sort_unstable_by_key(|&(key, _)| key);
+        found
     }
 
     /// Whether it is in a heap, and the last step jolted none of its limbs.
@@ -59,4 +65,9 @@ impl Core {
         };
         assembly.is_in_heap && assembly.bodies.iter().all(is_calm)
     }
+}
+
+/// Whether it may be solved more coarsely.
+fn is_plain_ragdoll(assembly: &Assembly) -> bool {
+    assembly.is_ragdoll && assembly.fixed.is_none() && assembly.bodies.len() <= Assembly::MOST_LIMBS
 }

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use lunge_scene::JointKind;
-use rapier3d::prelude::{JointAxesMask, SpringCoefficients};
+use rapier3d::prelude::{GenericJoint, JointAxesMask, SpringCoefficients};
 
 use super::JointState;
 use super::ball::OVERSHOOT;
@@ -20,9 +20,18 @@ const SLOP: [f32; 2] = [2e-3, 2e-4];
 const NEAR: f32 = 0.05;
 const STEPS_AHEAD: f32 = 2.0;
 
+/// Where a ragdoll is that nothing pushes. There rapier is told only of the limits that are near, since it builds each anew in
+/// every substep, reached or not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Left {
+    InHeap,
+    /// It touches nothing. If it lands in this step and passes a limit, the finer steps have them all.
+    InFlight,
+}
+
 impl JointState {
-    /// In a heap, rapier is told only of the limits that are near, since it builds each anew in every substep, reached or not.
-    pub(super) fn tune_limits(&self, core: &mut Core, is_in_heap: bool) {
+    pub(super) fn tune_limits(&self, core: &mut Core, left: Option<Left>) {
+        let is_in_heap = left == Some(Left::InHeap);
         let frames = LazyCell::new(|| self.frames(core));
         let [swing, twist] = match (self.bounds.cone, self.bounds.limits) {
             (Some(cone), _) => cone.excesses(*frames),
@@ -33,11 +42,16 @@ impl JointState {
         };
         let Some(handle) = self.handle else { return };
         let Some(known) = core.engine.joints.get(handle) else { return };
-        let turn = is_in_heap.then(|| core.dt() * self.relative_spin(core).length());
-        let reach = turn.map_or(f32::MAX / 2.0, |turn| NEAR + STEPS_AHEAD * turn);
-        let mut axes = JointAxesMask::empty();
-        axes.set(JointAxesMask::ANG_X, twist > -reach);
-        axes.set(JointAxesMask::ANG_Y, swing > -reach && !known.data.coupled_axes.is_empty());
+        let within = |reach: f32| {
+            let mut axes = JointAxesMask::empty();
+            axes.set(JointAxesMask::ANG_X, twist > -reach);
+            axes.set(JointAxesMask::ANG_Y, swing > -reach && !known.data.coupled_axes.is_empty());
+            axes
+        };
+        let turn = left.map(|_| core.dt() * self.relative_spin(core).length());
+        let all = within(f32::MAX / 2.0);
+        let near = turn.map_or(all, |turn| within(NEAR + STEPS_AHEAD * turn));
+        let axes = if is_in_heap { near } else { all };
         let softness = match swing.max(twist) {
             // Under the weight of a heap, a joint that eases gives way.
             excess if is_in_heap && excess > 2.0 * SLOP[0] => SpringCoefficients::joint_defaults(),
@@ -46,20 +60,20 @@ impl JointState {
         };
         // A joint that is giving way keeps its cone, with which it is solved after the others.
         let is_holding = swing.max(twist) <= OVERSHOOT && known.data.motor_axes.is_empty();
-        let is_on_cone = is_holding && axes.contains(JointAxesMask::ANG_Y);
+        let is_on_cone = is_in_heap && is_holding && axes.contains(JointAxesMask::ANG_Y);
         let tangent = turn.filter(|_| is_on_cone).and_then(|turn| Tangent::of(*frames, turn));
         // Any write has rapier lay out all its joints again.
         if (axes, softness) != (known.data.limit_axes, known.data.softness)
             && let Some(known) = core.engine.joints.get_mut(handle, false)
         {
-            if axes != known.data.limit_axes {
-                known.data.limits.iter_mut().for_each(|limit| limit.impulse = 0.0);
-            }
-            (known.data.limit_axes, known.data.softness) = (axes, softness);
+            limit_to(&mut known.data, axes);
+            known.data.softness = softness;
         }
         self.brace_limit(core, twist);
         if let Some(tangent) = tangent {
             core.pipeline.stand_ins.put(&mut core.engine, handle, |data| tangent.replace_cone(data));
+        } else if near != axes {
+            core.pipeline.stand_ins.put(&mut core.engine, handle, |data| limit_to(data, near));
         }
     }
 
@@ -74,5 +88,12 @@ impl JointState {
             _ if excess < SLOP[0] && is_closed(frames()) => RESTING,
             _ => EASING,
         }
+    }
+}
+
+/// Rapier leaves the last impulse on a limit that it no longer has.
+fn limit_to(data: &mut GenericJoint, axes: JointAxesMask) {
+    if std::mem::replace(&mut data.limit_axes, axes) != axes {
+        data.limits.iter_mut().for_each(|limit| limit.impulse = 0.0);
     }
 }

@@ -21,6 +21,7 @@ mod state;
 mod strain;
 mod substeps;
 mod tangent;
+mod turning;
 mod winch;
 
 use std::collections::BTreeSet;

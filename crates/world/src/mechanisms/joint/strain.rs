@@ -14,7 +14,7 @@ const BENT: f32 = 0.02;
 
 impl JointState {
     /// Free hinges may be a taut bridge, which bears its load by opening.
-    fn is_free_hinge(&self) -> bool {
+    pub(super) fn is_free_hinge(&self) -> bool {
         self.kind == JointKind::Hinge && self.bounds.limits.is_none()
     }
 

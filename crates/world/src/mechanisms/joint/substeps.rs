@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use lunge_scene::JointKind;
 use rustc_hash::FxHashMap;
 
-use super::{End, JointState, Joints};
+use super::{End, Joints};
 use crate::EntityId;
 use crate::core::Core;
 use crate::engine::{Assembly, Extra, Islands, Rest};
@@ -31,8 +31,6 @@ const MOST_JOINT_PASSES: usize = 4096;
 const LONGEST_PATH: usize = 64;
 /// In m/s²: a force counts as the mass that it would give this. A swinging load pulls with three times its weight.
 const SWING: f32 = 30.0;
-/// In radians: the bend that a steady load may leave in a joint.
-const MOST_BEND: f32 = 3e-3;
 /// The substeps rise once a push asks for this many times as many, and once the load that is borne does.
 const LEEWAY: f32 = 2.0;
 const LAG: f32 = 1.2;
@@ -206,16 +204,7 @@ impl Joints {
         let strains = [assembly.least_strain, pushed.fold(0.0, f32::max) / SWING, borne.fold(0.0, f32::max) / SWING];
         let [least, pushed, borne] =
             strains.map(|strain| SUBSTEPS_PER_STRAIN * (strain * assembly.length).sqrt() * core.dt() * 60.0);
-        [least, pushed, borne.max(self.substeps_for_bend(core, assembly))]
-    }
-
-    /// A moment passes along a beam far more slowly than a force does. Like any stretch, the bend goes by 1 ÷ substeps².
-    fn substeps_for_bend(&self, core: &Core, assembly: &Assembly) -> f32 {
-        if assembly.is_ragdoll {
-            return 0.0;
-        }
-        let needed = |(_, joint): (_, &JointState)| joint.substeps as f32 * (joint.bend(core) / MOST_BEND).sqrt();
-        self.listed(&assembly.joints).map(needed).fold(0.0, f32::max)
+        [least, pushed, borne.max(self.substeps_for_turning(core, assembly))]
     }
 
     /// Files an assembly, and tells rapier how finely to solve it.

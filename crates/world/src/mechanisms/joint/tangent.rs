@@ -4,14 +4,17 @@
 //! step. So for that step the joint's frames are turned about their axes until it has swung about Y alone, and it gets a plain
 //! limit on Y: the cone's tangent.
 
-use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis};
+use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, JointLimits};
 
+use super::twist_near;
 use crate::math::{Pose, Rotation, Vector};
 
 /// In radians: how far from the cone a limb may get, by moving along the tangent for a step.
 const STRAY: f32 = 0.01;
 /// In radians: a limb that has swung by less may as well meet another side first.
 const LEAST_SWING: f32 = 0.1;
+/// In radians: over what a limb with a tangent turns in two steps, so that it never meets the far end of a narrowed range.
+const HALF_RANGE: f32 = 0.3;
 
 pub(super) struct Tangent {
     /// About X: what brings Y onto the axis of the swing, and how the second frame is twisted.
@@ -33,16 +36,24 @@ impl Tangent {
     }
 
     pub fn replace_cone(&self, data: &mut GenericJoint) {
-        data.local_frame1.rotation *= self.aim;
         // With the twist left in, rapier would take a move along the cone for one across it.
-        data.local_frame2.rotation *= self.twist.inverse() * self.aim;
+        let mut untwist = self.twist.inverse();
         if data.limit_axes.contains(JointAxesMask::ANG_X) {
-            let angle = 2.0 * libm::atan2f(self.twist.x, self.twist.w);
-            let twist = &mut data.limits[JointAxis::AngX as usize];
-            (twist.min, twist.max) = (twist.min - angle, twist.max - angle);
+            untwist = Rotation::from_rotation_x(-self.centre_on_near_limit(&mut data.limits[JointAxis::AngX as usize]));
         }
+        data.local_frame1.rotation *= self.aim;
+        data.local_frame2.rotation *= untwist * self.aim;
         let swing = &mut data.limits[JointAxis::AngY as usize];
         swing.min = -swing.max;
         data.coupled_axes = JointAxesMask::empty();
+    }
+
+    /// Narrows the twist's limits to a range about zero that ends at the nearer, and returns the twist that zero stands for.
+    /// Rapier takes the sine of any other middle from the platform, and those differ in the last bit.
+    fn centre_on_near_limit(&self, limits: &mut JointLimits<f32>) -> f32 {
+        let (middle, half) = ((limits.min + limits.max) / 2.0, (limits.max - limits.min) / 2.0);
+        let kept = half.min(HALF_RANGE);
+        (limits.min, limits.max) = (-kept, kept);
+        middle + (half - kept).copysign(twist_near(self.twist, middle) - middle)
     }
 }

@@ -117,6 +117,11 @@ pub(crate) fn turn_of(rotation: Rotation) -> Vector {
     rotation.xyz() * (2.0 * libm::atan2f(sine, rotation.w.abs()) / sine).copysign(rotation.w)
 }
 
+/// In radians, if that is small: the angle between two rotations.
+pub(crate) fn small_angle_between(a: Rotation, b: Rotation) -> f32 {
+    2.0 * (a * b.inverse()).xyz().length()
+}
+
 /// The shortest rotation between two unit vectors, accurate for small angles too.
 pub(crate) fn swing(from: Vector, to: Vector) -> Rotation {
     let (axis, cosine) = (from.cross(to), from.dot(to));

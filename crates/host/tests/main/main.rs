@@ -26,6 +26,7 @@ mod ordinary_files;
 mod patches;
 mod plots_and_drawings;
 mod preparing;
+mod rebuilt;
 mod reload;
 mod rollback;
 mod runaways;

@@ -35,6 +35,17 @@ pub struct Solid {
     pub inertia: Matrix3<f64>,
 }
 
+impl Solid {
+    /// What a closed surface that faces out encloses.
+    pub fn within(triangles: &[Triangle]) -> Self {
+        Self::with(Moments::of_cones(triangles, triangles.first().map_or_else(Point::zeros, |first| first[0])))
+    }
+
+    fn with(Moments { volume, center, spread }: Moments) -> Self {
+        Self { volume, center, inertia: Matrix3::identity() * spread.trace() - spread }
+    }
+}
+
 /// What a mesh is made of. A sheet keeps its thickness when the mesh is scaled, so those are summed apart.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Matter {
@@ -59,9 +70,7 @@ impl Geometry {
         let across = Point::new(scale.y * scale.z, scale.x * scale.z, scale.x * scale.y);
         let spreading = across.component_mul(&across).dot(&facing.diagonal()).sqrt();
         let parts = [bulk.stretched(scale).scaled(scale.product().abs()), sheets.stretched(scale).scaled(spreading)];
-        let whole = Moments::sum(&parts);
-        let inertia = Matrix3::identity() * whole.spread.trace() - whole.spread;
-        Solid { volume: whole.volume, center: whole.center, inertia }
+        Solid::with(Moments::sum(&parts))
     }
 
     /// The closed surface of [`Geometry::solid`], facing out. A sheet is the plate that it is weighed as.

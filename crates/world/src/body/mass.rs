@@ -2,10 +2,12 @@
 //!
 //! Summed here in 64 bits, because rapier returns a compound's principal moments in any order.
 
-use lunge_scene::{BodyDesc, BodyKind, ColliderDesc, ShapeDesc};
+use lunge_scene::{BodyDesc, BodyKind, ColliderDesc, ShapeDesc, Solid};
 use nalgebra::{Matrix3, Rotation3, UnitQuaternion, Vector3};
 use rapier3d::prelude::{MassProperties, Shape};
 
+use super::hull::solid_within;
+use super::shapes::faces_of;
 use crate::math::{self, Pose, Rotation, Vector};
 
 #[derive(Clone, Copy, Default)]
@@ -34,6 +36,12 @@ struct MassDistribution {
     mass: f64,
     center: Vector3<f64>,
     inertia: Matrix3<f64>,
+}
+
+impl From<Solid> for MassDistribution {
+    fn from(Solid { volume, center, inertia }: Solid) -> Self {
+        Self { mass: volume, center, inertia }
+    }
 }
 
 impl MassDistribution {
@@ -86,9 +94,10 @@ fn solid(desc: &ColliderDesc, shape: &dyn Shape) -> Option<MassDistribution> {
             Some(MassDistribution::cuboid(size.cast::<f64>().product(), Vector3::zeros(), size.cast()))
         }
         ShapeDesc::Heightfield { .. } => None,
-        ShapeDesc::Mesh(geometry) | ShapeDesc::Hulls(geometry) => {
-            let lunge_scene::Solid { volume, center, inertia } = geometry.solid(scale_of(desc));
-            Some(MassDistribution { mass: volume, center, inertia })
+        ShapeDesc::Mesh(geometry) | ShapeDesc::Hulls(geometry) => Some(geometry.solid(scale_of(desc)).into()),
+        ShapeDesc::Hull(_) => {
+            let (points, triangles) = faces_of(shape);
+            Some(solid_within(&points, &triangles)).filter(|solid| solid.volume > 0.0).map(Into::into)
         }
         _ => {
             let unit = shape.mass_properties(1.0);

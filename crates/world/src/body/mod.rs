@@ -1,5 +1,6 @@
 //! The record that the world keeps beside each rapier body, its mass and its shapes.
 
+mod hull;
 pub(crate) mod mass;
 mod saved;
 pub(crate) mod shapes;

@@ -2,21 +2,19 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use lunge_scene::{ColliderDesc, Geometry, Placed, Problem, ShapeDesc, SharedGeometry};
-use rapier3d::parry::transformation::try_convex_hull;
-use rapier3d::parry::transformation::vhacd::{VHACD, VHACDParameters};
+use lunge_scene::{ColliderDesc, Geometry, Placed, Problem, ShapeDesc};
 use rapier3d::parry::utils::Array2;
 use rapier3d::prelude::*;
 
+use super::hull::{convex_hull, convex_parts, is_surface_of, triangles_of};
 use super::mass::scale_of;
-use crate::engine::collide::{prepare_hull, prepare_mesh};
+use crate::engine::collide::{hull_triangles, prepare_hull, prepare_mesh};
 use crate::engine::{ColliderKey, Traits, callbacks_for, place_weightless};
 use crate::entity::Layers;
 use crate::math::{self, Pose, Vector};
 
 /// In budget units.
 const SPLITTING_WORK: usize = 2000;
-const MOST_HULLS: u32 = 32;
 const KEPT_SPLITS: usize = 8;
 
 /// A shape's sizes or its mesh's digest, its kind, and its scale.
@@ -103,42 +101,24 @@ pub(crate) fn work_to_build(desc: &ColliderDesc) -> usize {
     8 + splitting + desc.shape.geometry().map_or(0, |geometry| 4 * geometry.vertices.len())
 }
 
-fn hull(points: &[Vector]) -> Option<SharedShape> {
-    // The hull builder's tolerance goes by the longest side, and would flatten a wide slab. So each axis is
-    // scaled to about one, by a power of two, which is exact.
-    let extents = Aabb::from_points(points.iter().copied()).extents();
-    let scale = extents.map(|extent| f32::from_bits(extent.max(1e-6).to_bits() >> 23 << 23));
-    let scaled: Vec<_> = points.iter().map(|point| point / scale).collect();
-    // It asserts on some nearly flat clouds instead of refusing them.
-    let (vertices, triangles) = std::panic::catch_unwind(|| try_convex_hull(&scaled).ok()).ok().flatten()?;
-    ConvexPolyhedron::from_convex_mesh(vertices.into_iter().map(|vertex| vertex * scale).collect(), &triangles)
-        .map(prepare_hull)
-}
-
 /// The corners and triangles of a box or a hull.
 pub(crate) fn faces_of(shape: &dyn Shape) -> (Vec<Vector>, Vec<[u32; 3]>) {
     match shape.as_typed_shape() {
         TypedShape::Cuboid(cuboid) => cuboid.to_trimesh(),
-        TypedShape::ConvexPolyhedron(hull) => hull.to_trimesh(),
+        TypedShape::ConvexPolyhedron(hull) => {
+            let work_out = || triangles_of(hull.points());
+            (hull.points().to_vec(), hull_triangles(shape, work_out).map_or_else(work_out, <[_]>::to_vec))
+        }
         _ => Default::default(),
     }
 }
 
 /// Convex parts that together follow a concave surface.
-fn hulls(points: &[Vector], triangles: &[[u32; 3]], volume: f32) -> Option<SharedShape> {
-    if let Some(whole) = hull(points).filter(|whole| (whole.mass_properties(1.0).mass() / volume - 1.0).abs() < 1e-3) {
-        return Some(SharedShape::compound(vec![(Pose::IDENTITY, whole)]));
-    }
-    let parameters = VHACDParameters { max_convex_hulls: MOST_HULLS, ..VHACDParameters::default() };
-    let split = || VHACD::decompose(&parameters, points, triangles, true).compute_exact_convex_hulls(points, triangles);
-    let parts = std::panic::catch_unwind(split).ok()?.into_iter();
-    let is_solid = |points: &[Vector]| {
-        SharedGeometry::new(points.iter().map(Vector::to_array).collect(), Vec::new()).check_hull().is_ok()
-    };
-    let parts: Vec<_> = parts
-        .filter(|(points, _)| is_solid(points))
-        .filter_map(|(points, _)| Some((Pose::IDENTITY, hull(&points)?)))
-        .collect();
+fn hulls(points: &[Vector], triangles: &[[u32; 3]], volume: f64) -> Option<SharedShape> {
+    let whole = convex_hull(points)?;
+    let is_convex = is_surface_of(&whole, points, triangles, volume);
+    let parts = if is_convex { vec![whole] } else { convex_parts(points, triangles) };
+    let parts: Vec<_> = parts.into_iter().map(|part| (Pose::IDENTITY, prepare_hull(part))).collect();
     (!parts.is_empty()).then(|| SharedShape::compound(parts))
 }
 
@@ -157,10 +137,11 @@ pub(crate) fn build(desc: &ColliderDesc) -> Result<SharedShape, String> {
         ShapeDesc::Capsule { radius, height } if height <= 2.0 * radius => SharedShape::ball(radius),
         ShapeDesc::Capsule { radius, height } => SharedShape::capsule_y(height / 2.0 - radius, radius),
         ShapeDesc::Cylinder { radius, height } => SharedShape::cylinder(height / 2.0, radius),
-        ShapeDesc::Hull(ref geometry) => hull(&points(geometry))
+        ShapeDesc::Hull(ref geometry) => convex_hull(&points(geometry))
+            .map(prepare_hull)
             .ok_or("these points are too nearly flat to make a hull; thicken it, or use a box")?,
         ShapeDesc::Hulls(ref geometry) => {
-            hulls(&points(geometry), &triangles(geometry), geometry.solid(scale_of(desc)).volume as f32)
+            hulls(&points(geometry), &triangles(geometry), geometry.solid(scale_of(desc)).volume)
                 .ok_or("this is too thin to split into hulls; thicken it, or use a mesh")?
         }
         ShapeDesc::Mesh(ref geometry) => TriMesh::new(points(geometry), triangles(geometry))

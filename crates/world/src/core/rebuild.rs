@@ -71,6 +71,15 @@ impl Core {
                 self.halt(id);
             }
         }
+        self.engine.is_rebuilt = true;
         Ok(())
+    }
+
+    /// Call as a step begins. Rapier would wake a pile one layer in a step, each falling freely until the next. And before its
+    /// first step it lists no body as awake, so the finer steps would start them from rest.
+    pub fn wake_if_rebuilt(&mut self) {
+        if std::mem::take(&mut self.engine.is_rebuilt) {
+            self.state.bodies.ids().into_iter().for_each(|id| self.wake(id));
+        }
     }
 }

@@ -100,11 +100,8 @@ impl Core {
             next += 1;
         }
         let is_on_cone = |joint: &ImpulseJoint| {
-            let ends = [(joint.body1(), joint.data.local_frame1), (joint.body2(), joint.data.local_frame2)];
-            let [first, second] =
-                ends.map(|(body, frame)| *self.engine.bodies[body].rotation() * frame.rotation * Vector::X);
             joint.data.coupled_axes.contains(JointAxesMask::ANG_Y)
-                && first.dot(second) < libm::cosf(joint.data.limits[4].max - 1e-3)
+                && (self.engine.turn_across(joint) * Vector::X).x < libm::cosf(joint.data.limits[4].max - 1e-3)
         };
         limbs.iter().any(|&limb| self.is_borne(&self.engine.bodies[limb]))
             || self.engine.joints.attached_joints(limbs[0]).any(|(.., joint)| is_on_cone(joint))

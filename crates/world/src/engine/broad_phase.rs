@@ -7,7 +7,7 @@ use lunge_scene::Meta;
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::partitioning::Bvh;
 use rapier3d::parry::query::DefaultQueryDispatcher;
-use rapier3d::prelude::{Aabb, ColliderHandle, IntegrationParameters, QueryFilter, RigidBody};
+use rapier3d::prelude::{Aabb, ColliderHandle, IntegrationParameters, QueryFilter, RigidBody, RigidBodyHandle};
 
 use super::{Engine, pipeline};
 use crate::math::Vector;
@@ -29,6 +29,17 @@ impl Engine {
         self.broad_phase
             .as_query_pipeline(&DefaultQueryDispatcher, &self.bodies, &self.colliders, QueryFilter::default())
             .bvh
+    }
+
+    /// Whether a limb in a heap is within a step's travel of a body, by their leaves.
+    pub fn nears_heap(&self, handle: RigidBodyHandle, dt: f32) -> bool {
+        let (body, tree) = (&self.bodies[handle], self.tree());
+        let is_in_heap = |slot: u32| {
+            let parent = self.colliders.get_unknown_gen(slot).and_then(|(collider, _)| collider.parent());
+            parent.is_some_and(|other| self.tracks.of(other).is_in_heap)
+        };
+        let mut leaves = body.colliders().iter().filter_map(|collider| tree.leaf_node(collider.into_raw_parts().0));
+        leaves.any(|leaf| tree.intersect_aabb(&leaf.aabb().loosened(body.linvel().length() * dt)).any(is_in_heap))
     }
 
     /// For each body whose turn it is, and that would drift out of its leaf before its next, stretches that over two turns' way.

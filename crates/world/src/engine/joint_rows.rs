@@ -137,8 +137,20 @@ impl Basis {
     }
 }
 
-pub(super) fn has_axis(mask: JointAxesMask, axis: usize) -> bool {
+fn has_axis(mask: JointAxesMask, axis: usize) -> bool {
     mask.bits() >> axis & 1 == 1
+}
+
+pub(super) fn axes_in(mask: JointAxesMask) -> impl Iterator<Item = usize> {
+    (0..6).filter(move |&axis| has_axis(mask, axis))
+}
+
+impl Engine {
+    /// How a joint's second frame is turned in its first.
+    pub(crate) fn turn_across(&self, joint: &ImpulseJoint) -> Rotation {
+        (self.bodies[joint.body1()].rotation() * joint.data.local_frame1.rotation).inverse()
+            * (self.bodies[joint.body2()].rotation() * joint.data.local_frame2.rotation)
+    }
 }
 
 /// What a rapier joint gave its second body in the last substep: along, and about the anchor.

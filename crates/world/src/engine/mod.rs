@@ -81,6 +81,8 @@ pub(crate) struct Engine {
     pub assemblies: Assemblies,
     /// The bodies whose assemblies must be worked out again before the next step.
     pub stale_in_assemblies: BTreeSet<EntityId>,
+    /// It was built anew from a save, and has not stepped since.
+    pub is_rebuilt: bool,
     pub scenery: Scenery,
     /// The owners of a one-way collider and of what lay on it, where either collider was replaced since the last step.
     pub borne: BTreeSet<[EntityId; 2]>,
@@ -119,6 +121,7 @@ impl Engine {
             moved: Vec::new(),
             assemblies: Assemblies::default(),
             stale_in_assemblies: BTreeSet::new(),
+            is_rebuilt: false,
             scenery: Scenery::default(),
             borne: BTreeSet::new(),
             lively_surfaces: 0,

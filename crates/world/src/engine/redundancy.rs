@@ -5,7 +5,7 @@
 
 use rapier3d::prelude::{GenericJoint, ImpulseJoint, JointAxesMask, RigidBodyHandle};
 
-use super::joint_rows::{Basis, Mobility, Row, Rows, has_axis};
+use super::joint_rows::{Basis, Mobility, Row, Rows, axes_in};
 use super::{Engine, unlocked};
 use crate::math::Vector;
 
@@ -43,16 +43,15 @@ impl Redundant {
         let share = |basis: &Basis, row: Row, axis: usize| {
             basis.size_of_rest(row).max(0.0).sqrt() * if axis < 3 { 1.0 } else { size }
         };
-        let axes = |mask: JointAxesMask| (0..6).filter(move |&axis| has_axis(mask, axis));
         let idle = |basis: &Basis, mask: JointAxesMask| {
-            let idle = axes(mask - data.coupled_axes).filter(|&axis| share(basis, rows.free(axis), axis) < IN_LINE);
+            let idle = axes_in(mask - data.coupled_axes).filter(|&axis| share(basis, rows.free(axis), axis) < IN_LINE);
             idle.map(mask_of).collect()
         };
 
         let (motors, mut locks) = (idle(&basis, data.motor_axes), data.locked_axes);
         // The largest first, so that those that are kept are far from in line with each other.
         loop {
-            let shares = axes(locks).map(|axis| (share(&basis, lock(&rows, axis), axis), axis));
+            let shares = axes_in(locks).map(|axis| (share(&basis, lock(&rows, axis), axis), axis));
             let Some((IN_LINE.., axis)) = shares.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
             basis.add(lock(&rows, axis));
             locks.remove(mask_of(axis));
@@ -64,14 +63,8 @@ impl Redundant {
         data.locked_axes.remove(self.locks);
         data.limit_axes.remove(self.limits);
         data.motor_axes.remove(self.motors);
-        for axis in 0..6 {
-            if has_axis(self.limits, axis) {
-                data.limits[axis].impulse = 0.0;
-            }
-            if has_axis(self.motors, axis) {
-                data.motors[axis].impulse = 0.0;
-            }
-        }
+        axes_in(self.limits).for_each(|axis| data.limits[axis].impulse = 0.0);
+        axes_in(self.motors).for_each(|axis| data.motors[axis].impulse = 0.0);
     }
 }
 

@@ -62,6 +62,7 @@ impl Simulation {
     /// Advances by one tick. Forces added since the last step act through all of this one.
     pub fn step(&mut self) -> StepReport {
         let World { core, mechanisms, listeners, witness } = &mut self.world;
+        core.wake_if_rebuilt();
         core.weigh_pending();
         core.work_surfaces();
         core.state.steps += 1;

@@ -154,6 +154,25 @@ case("a ragdoll has extra substeps and all its limits again once it is out of th
 	end), 0.6, 0.03)
 end)
 
+case("a ragdoll gives up its extra substeps before it lands on a heap, and not for the floor", function(world)
+	raft()
+	local arm, _, trunk = doll(limits("ball", 0.6), X, { gravityScale = 0 })
+	local load = dynamic(ball(0.1), arm:toWorld(X * 0.4), { mass = 20 })
+	spawn({ position = load.position, joint = { kind = "fixed", a = load, b = arm } })
+	local _, _, other = doll(limits("ball", 0.6), X)
+	other:teleport(vec(5, 0.7, 0))
+	for _, drop in { { vec(0, 2.5, -20), true }, { vec(5, 4.2, 0), false } } do
+		trunk:teleport(drop[1], quat.identity)
+		step(17)
+		holds(extraSubsteps(world) > 0, "in flight")
+		local last
+		repeat
+			last = extraSubsteps(world)
+		until #trunk.body:contacts() > 0
+		equals(last > 0, drop[2])
+	end
+end)
+
 -- Four ragdolls of ten limbs, with no friction in their joints, laid across each other. Each is `shift` further along X.
 local function logs(shift)
 	local limbs = {}

@@ -48,6 +48,49 @@ case("a fast cup does not pass through a mesh floor, nor a ball through a moving
 	under((carrier:toLocal(load.position) - Y * 0.6):length(), 0.3, "the ball's way from the middle")
 end)
 
+case("hulls of a single surface are hollow too", function(world)
+	world.gravity = -Y * G
+	local vertices = {}
+	for corner = 0, 7 do
+		table.insert(vertices, vec(corner // 4 - 0.5, corner // 2 % 2 * 0.5, corner % 2 * 0.6 - 0.3))
+	end
+	local triangles = {}
+	for _, quad in { { 0, 1, 3, 2 }, { 4, 6, 7, 5 }, { 0, 4, 5, 1 }, { 0, 2, 6, 4 }, { 1, 5, 7, 3 } } do
+		table.insert(triangles, { quad[1], quad[2], quad[3] })
+		table.insert(triangles, { quad[1], quad[3], quad[4] })
+	end
+	static({ shape = "hulls", vertices = vertices, triangles = triangles }, ZERO)
+	local load = dynamic(ball(0.05), Y)
+	step(60)
+	near(load.position, Y * 0.05, 0.002)
+	near(world:raycastDistance(Y * 0.3, X, 2), 0.5, 0.002)
+end)
+
+case("a fine hull weighs as its shape, and a box rests on a wide, gentle one", function(world)
+	local lens, dome = {}, { vec(0, -9, 0) }
+	for i = 0, 63 do
+		for j = 0, 32 do
+			local around, down = i * math.pi / 32, j * math.pi / 32
+			local radius = math.sin(down)
+			table.insert(lens, vec(radius * math.cos(around), 0.2 * math.cos(down), radius * math.sin(around)))
+		end
+	end
+	local mass = 1000 * 4 / 3 * math.pi * 0.2
+	near(dynamic({ shape = "hull", points = lens }, X * 50).body.mass, mass, 0.005 * mass)
+
+	for x = -20, 20, 2 do
+		for z = -20, 20, 2 do
+			table.insert(dome, vec(x, -(x * x + z * z) / 2000, z))
+		end
+	end
+	world.gravity = -Y * G
+	static({ shape = "hull", points = dome }, ZERO)
+	local crate = dynamic(box(0.5, 0.5, 0.5), vec(3, 0.3, 1))
+	step(120)
+	near(crate.position.y, 0.25 - (0.01 + 0.002) / 2, 0.001, "halfway between the corners of its facet")
+	holds(crate.body.sleeping, "asleep")
+end)
+
 case("hulls come from a file", function()
 	local file = "../world/models/bracket.obj"
 	local split = dynamic({ shape = "hulls", file = file, scale = 2 }, ZERO)

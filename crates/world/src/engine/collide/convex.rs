@@ -3,7 +3,7 @@
 use rapier3d::parry::shape::{ConvexPolyhedron, Shape, TypedShape};
 use smallvec::{SmallVec, smallvec};
 
-use super::prepared::notes_of;
+use super::prepared::{HullNotes, notes_of};
 use super::triangle::Triangle;
 use super::{DMat3, DPose3, DVec3, gjk};
 
@@ -74,7 +74,7 @@ impl<'a> Convex<'a> {
             ),
             TypedShape::ConvexPolyhedron(hull) => {
                 let Middle { center, thickness } =
-                    notes_of(shape, Middle::of).map_or_else(|| Middle::of(hull), |&known| known);
+                    notes_of(shape, HullNotes::of).map_or_else(|| Middle::of(hull), |known| known.middle);
                 return Some(Self::new(Core::Hull(hull), 0.0, center, thickness));
             }
             _ => return None,

@@ -32,7 +32,7 @@ pub(crate) use glamx::{DMat3, DPose3, DQuat, DVec3};
 pub(crate) use manifold::{Patches, Reach, find_patches};
 pub(crate) use patch::Patch;
 pub(crate) use pieces::{Region, Solid};
-pub(crate) use prepared::{prepare, prepare_hull, prepare_mesh};
+pub(crate) use prepared::{hull_triangles, prepare, prepare_hull, prepare_mesh};
 pub(crate) use ray::{RayHit, Slabs, cast_ray};
 pub(crate) use seam::Seam;
 pub(crate) use sweep::{Tolerance, cast, sweep};

@@ -30,7 +30,23 @@ pub(crate) fn prepare(shape: &SharedShape) -> SharedShape {
 }
 
 pub(crate) fn prepare_hull(shape: ConvexPolyhedron) -> SharedShape {
-    SharedShape::new(Prepared { shape, notes: OnceLock::<Middle>::new() })
+    SharedShape::new(Prepared { shape, notes: OnceLock::<HullNotes>::new() })
+}
+
+pub(super) struct HullNotes {
+    pub middle: Middle,
+    triangles: OnceLock<Vec<[u32; 3]>>,
+}
+
+impl HullNotes {
+    pub fn of(hull: &ConvexPolyhedron) -> Self {
+        Self { middle: Middle::of(hull), triangles: OnceLock::new() }
+    }
+}
+
+/// What `work_out` gives for a hull's points; `None` if it was not prepared.
+pub(crate) fn hull_triangles(shape: &dyn Shape, work_out: impl FnOnce() -> Vec<[u32; 3]>) -> Option<&[[u32; 3]]> {
+    Some(notes_of(shape, HullNotes::of)?.triangles.get_or_init(work_out))
 }
 
 /// It builds the tree at once, since a game may do this on another thread.

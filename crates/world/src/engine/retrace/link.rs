@@ -7,6 +7,7 @@ use rapier3d::prelude::{GenericJoint, JointAxesMask};
 use super::solver::{Row, SolverBody};
 use crate::engine::Redundant;
 use crate::engine::collide::{DPose3, DVec3, widen};
+use crate::engine::joint_rows::axes_in;
 
 /// What a solve is for.
 #[derive(Clone, Copy)]
@@ -50,10 +51,7 @@ impl Link<'_> {
             return [along.length(), 0.0, 0.0, 0.0, 0.0, 0.0];
         }
         let swing = DVec3::X.cross(rotation * DVec3::X);
-        let limits = &self.joint.limits[3];
-        let is_limited = self.joint.limit_axes.contains(JointAxesMask::ANG_X);
-        let middle = if is_limited { f64::from(limits.min + limits.max) / 2.0 } else { 0.0 };
-        let twist = middle + (2.0 * libm::atan2(rotation.x, rotation.w) - middle + PI).rem_euclid(TAU) - PI;
+        let twist = (2.0 * libm::atan2(rotation.x, rotation.w) + PI).rem_euclid(TAU) - PI;
         let about_y = if self.is_cone(4) { libm::atan2(swing.length(), (rotation * DVec3::X).x) } else { swing.y };
         [along.x, along.y, along.z, twist, about_y, swing.z]
     }
@@ -86,9 +84,8 @@ impl Link<'_> {
 
     /// `halfway` is the link as it will be in the middle of the step, for [`Phase::Load`]; otherwise, itself.
     pub fn add_rows(&self, halfway: &Link, phase: Phase, all: &[SolverBody], rows: &mut Vec<Row>) {
-        let axes = |mask: JointAxesMask| (0..6).filter(move |axis| mask.bits() >> axis & 1 == 1);
         let (offsets, first) = (self.offsets(), rows.len());
-        for axis in axes(self.joint.locked_axes - self.redundant.locks) {
+        for axis in axes_in(self.joint.locked_axes - self.redundant.locks) {
             let mut row = halfway.row(axis, all);
             row.target = match phase {
                 Phase::Shift => -offsets[axis],
@@ -107,11 +104,11 @@ impl Link<'_> {
         if let Phase::Load(time) = phase {
             // A spring about the axis only braces a limit, which is exact here.
             let is_brace = |axis: usize| axis == 3 && self.joint.motors[axis].stiffness > 0.0;
-            for axis in axes(self.joint.motor_axes - self.redundant.motors).filter(|&axis| !is_brace(axis)) {
+            for axis in axes_in(self.joint.motor_axes - self.redundant.motors).filter(|&axis| !is_brace(axis)) {
                 add(halfway.motor(axis, offsets[axis], time, all));
             }
         }
-        for axis in axes(self.joint.limit_axes - self.redundant.limits) {
+        for axis in axes_in(self.joint.limit_axes - self.redundant.limits) {
             let (limits, row) = (&self.joint.limits[axis], halfway.row(axis, all));
             let least =
                 (!self.is_tether() && !self.is_cone(axis)).then_some((row, offsets[axis] - f64::from(limits.min)));

@@ -25,7 +25,7 @@ const TURNS: [JointAxis; 3] = [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ
 #[derive(Clone, Copy)]
 pub(super) struct Cone {
     swing: Option<f32>,
-    twist: Option<[f32; 2]>,
+    pub twist: Option<[f32; 2]>,
 }
 
 impl Cone {
@@ -59,11 +59,7 @@ impl Cone {
         Rotation::from_scaled_axis(swing) * Rotation::from_rotation_x(twist)
     }
 
-    /// For a joint whose first body is `a`: rapier twists about its first body's axis, and a limb twists about its own.
-    pub fn limit(&self, data: &mut GenericJoint) {
-        if let Some([min, max]) = self.twist {
-            data.set_limits(JointAxis::AngX, [-max, -min]);
-        }
+    pub fn limit_swing(&self, data: &mut GenericJoint) {
         let across = JointAxesMask::ANG_Y | JointAxesMask::ANG_Z;
         match self.swing {
             Some(..NARROWEST) => data.locked_axes |= across,

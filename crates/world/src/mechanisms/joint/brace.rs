@@ -4,12 +4,10 @@
 //! link gives way, and stays there. The finer steps put a small island right. In a large one, a joint that has begun to give is
 //! braced with a spring towards its limit, whose torque grows with the error.
 
-use std::f32::consts::PI;
-
 use lunge_scene::JointKind;
 use rapier3d::prelude::{ImpulseJoint, JointAxesMask, JointAxis};
 
-use super::drive::MOTOR_RESPONSE;
+use super::drive::{MOTOR_RESPONSE, TWIST};
 use super::strain::OVERSHOOT;
 use super::{JointState, ball, twist_near};
 use crate::core::Core;
@@ -19,7 +17,6 @@ const RELIEVED: f32 = 1e-3;
 /// How many times in a step the spring would close its error: at most this, and half of it in a substep. A stiffer one
 /// shakes a long limb.
 const MOST_CLOSINGS: f32 = 4.0;
-const TWIST: usize = JointAxis::AngX as usize;
 
 impl JointState {
     /// Call before a step, with how many radians it is past its limits about its axis.
@@ -53,14 +50,9 @@ impl JointState {
 
 /// The limit that a joint is past, as rapier's motors measure an angle.
 fn passed_limit(core: &Core, joint: &ImpulseJoint) -> Option<f32> {
-    let (data, bodies) = (&joint.data, &core.engine.bodies);
-    let limits = data.limits(JointAxis::AngX)?;
-    let turn = (*bodies[joint.body1()].rotation() * data.local_frame1.rotation).inverse()
-        * (*bodies[joint.body2()].rotation() * data.local_frame2.rotation);
-    let twist = twist_near(turn, (limits.min + limits.max) / 2.0);
-    let limit = twist.max(limits.min).min(limits.max);
+    let (limits, turn) = (joint.data.limits(JointAxis::AngX)?, core.engine.turn_across(joint));
+    let limit = twist_near(turn, 0.0).max(limits.min).min(limits.max);
     // They take it from the quaternion's X alone, which shrinks as a ball joint swings.
-    let half = ((limit + PI).rem_euclid(2.0 * PI) - PI) / 2.0;
-    let along = (turn.x * turn.x + turn.w * turn.w).sqrt().min(1.0) * libm::sinf(half);
+    let along = (turn.x * turn.x + turn.w * turn.w).sqrt().min(1.0) * libm::sinf(limit / 2.0);
     Some(2.0 * libm::asinf(along))
 }

@@ -1,5 +1,7 @@
 //! Before each step: joints into rapier, direct pushes, and servos.
 
+use std::collections::BTreeMap;
+
 use lunge_scene::{JointDesc, JointKind};
 use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, MotorModel, RigidBodyHandle};
 
@@ -8,8 +10,9 @@ use super::{End, JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
 use crate::engine::Redundant;
-use crate::math::Vector;
+use crate::math::{Rotation, Vector};
 
+pub(super) const TWIST: usize = JointAxis::AngX as usize;
 /// In 1/s. So high that a motor is limited by its most effort alone.
 pub(super) const MOTOR_RESPONSE: f32 = 1e6;
 /// The cosine of 45°, past which nothing would stay on a deck.
@@ -18,7 +21,9 @@ const UPRIGHT: f32 = 0.7;
 impl Joints {
     pub fn drive_joints(&mut self, core: &mut Core) {
         let assemblies = self.choose_substeps(core);
-        let (ids, left_alone) = (self.joints_in(core, &assemblies), core.left_alone(&assemblies));
+        let ids = self.joints_in(core, &assemblies);
+        let left = |&key: &EntityId| Some((key, core.where_left(&core.engine.assemblies[key])?));
+        let left_alone: BTreeMap<_, _> = assemblies.iter().filter_map(left).collect();
         self.weigh_servo_loads(core, &ids);
 
         for &id in &ids {
@@ -30,8 +35,7 @@ impl Joints {
             }
             if is_awake {
                 let key = joint.a.body.and_then(|body| core.engine.assemblies.key_of(body));
-                let place = key.and_then(|key| left_alone.binary_search_by_key(&key, |&(key, _)| key).ok());
-                joint.tune_limits(core, place.map(|place| left_alone[place].1));
+                joint.tune_limits(core, key.and_then(|key| left_alone.get(&key).copied()));
                 joint.drop_redundant_rows(core);
                 joint.note_turntable(core);
             }
@@ -92,9 +96,17 @@ impl JointState {
         self.bodies().any(|body| core.is_dynamic(body)) && !self.bodies().any(|body| core.state.bodies[body].halted)
     }
 
-    /// `b` and then `a`, but for a ball joint with limits.
+    /// `b` and then `a`, but for a ball joint with limits: rapier twists about its first body's axis, and a limb about its own.
     fn in_engine_order(&self) -> [End; 2] {
         if self.bounds.cone.is_some() { [self.a, self.b] } else { [self.b, self.a] }
+    }
+
+    /// About its axis, of rapier's second body against its first.
+    pub(super) fn twist_limits(&self) -> Option<[f32; 2]> {
+        match self.bounds.cone {
+            Some(cone) => cone.twist.map(|[min, max]| [-max, -min]),
+            None => self.bounds.limits.filter(|_| self.kind == JointKind::Hinge),
+        }
     }
 
     fn sync(&mut self, core: &mut Core, id: EntityId) {
@@ -103,6 +115,11 @@ impl JointState {
         let known = self.handle.and_then(|handle| core.engine.joints.get(handle));
         let mut data = known.map_or_else(|| blank(id, self, desc), |known| known.data);
         [data.local_frame1, data.local_frame2] = self.in_engine_order().map(|end| end.frame);
+        if let Some([min, max]) = self.twist_limits() {
+            // Rapier takes the sine of their middle from the system, and those differ in the last bit. So it gets even ones.
+            data.local_frame2.rotation *= Rotation::from_rotation_x(-(min + max) / 2.0);
+            [data.limits[TWIST].min, data.limits[TWIST].max] = [(min - max) / 2.0, (max - min) / 2.0];
+        }
         match self.kind {
             JointKind::Rope => self.sync_rope(core, &mut data),
             JointKind::Spring => {
@@ -160,14 +177,15 @@ fn blank(id: EntityId, joint: &JointState, desc: &JointDesc) -> GenericJoint {
         JointKind::Rope | JointKind::Spring => JointAxesMask::empty(),
     });
     if let Some(cone) = joint.bounds.cone {
-        cone.limit(&mut data);
+        cone.limit_swing(&mut data);
     }
     (data.contacts_enabled, data.user_data) = (desc.collide, id.raw().into());
     if matches!(joint.kind, JointKind::Rope | JointKind::Spring) {
         data.coupled_axes = JointAxesMask::LIN_AXES;
     }
-    if let Some(limits) = desc.limits {
-        data.set_limits(if joint.kind == JointKind::Hinge { JointAxis::AngX } else { JointAxis::LinX }, limits);
+    data.limit_axes.set(JointAxesMask::ANG_X, joint.twist_limits().is_some());
+    if let Some(limits) = desc.limits.filter(|_| joint.kind != JointKind::Hinge) {
+        data.set_limits(JointAxis::LinX, limits);
     }
     data
 }

@@ -39,20 +39,23 @@ impl Core {
             && islands.of_at_most(&self.engine, first, SHORT_OF_A_HEAP).is_none()
     }
 
-    /// Those of some assemblies that are ragdolls in a heap or in flight, sorted, but for any that is pushed: it may reach any
-    /// limit within a step.
-    pub(super) fn left_alone(&self, keys: &[EntityId]) -> Vec<(EntityId, Left)> {
+    /// `None` for all but a ragdoll in a heap or in flight, and for one that is pushed: it may reach any limit within a step.
+    pub(super) fn where_left(&self, assembly: &Assembly) -> Option<Left> {
         let is_pushed = |&id: &EntityId| self.state.bodies[id].listed;
         let touches = |&id: &EntityId| self.engine.touches_anything(self.state.bodies[id].handle);
-        let left = |assembly: &Assembly| match assembly {
-            _ if !is_plain_ragdoll(assembly) || assembly.bodies.iter().any(is_pushed) => None,
-            _ if assembly.is_in_heap => Some(Left::InHeap),
-            _ => (!assembly.bodies.iter().any(touches)).then_some(Left::InFlight),
-        };
-        let mut found: Vec<_> =
-            keys.iter().filter_map(|&key| Some((key, left(&self.engine.assemblies[key])?))).collect();
-        found.sort_unstable_by_key(|&(key, _)| key);
-        found
+        if !is_plain_ragdoll(assembly) || assembly.bodies.iter().any(is_pushed) {
+            None
+        } else if assembly.is_in_heap {
+            Some(Left::InHeap)
+        } else {
+            (!assembly.bodies.iter().any(touches)).then_some(Left::InFlight)
+        }
+    }
+
+    /// Whether it is a ragdoll that may land on a heap in the coming step, and give all of that its substeps.
+    pub(super) fn is_about_to_join_heap(&self, assembly: &Assembly) -> bool {
+        let is_near = |&id: &EntityId| self.engine.nears_heap(self.state.bodies[id].handle, self.dt());
+        self.where_left(assembly) == Some(Left::InFlight) && assembly.bodies.iter().any(is_near)
     }
 
     /// Whether it is in a heap, and the last step jolted none of its limbs.

@@ -61,7 +61,7 @@ impl JointState {
         // A joint that is giving way keeps its cone, with which it is solved after the others.
         let is_holding = swing.max(twist) <= OVERSHOOT && known.data.motor_axes.is_empty();
         let is_on_cone = is_in_heap && is_holding && axes.contains(JointAxesMask::ANG_Y);
-        let tangent = turn.filter(|_| is_on_cone).and_then(|turn| Tangent::of(*frames, turn));
+        let tangent = turn.filter(|_| is_on_cone).and_then(|turn| Tangent::of(&core.engine, known, turn));
         // Any write has rapier lay out all its joints again.
         if (axes, softness) != (known.data.limit_axes, known.data.softness)
             && let Some(known) = core.engine.joints.get_mut(handle, false)

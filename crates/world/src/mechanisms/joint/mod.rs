@@ -281,5 +281,8 @@ impl Mechanism for Joints {
                 *(if is_motor { &mut joint.motor_handle } else { &mut joint.handle }) = Some(handle);
             }
         }
+        if !is_exact {
+            self.restore_assemblies(core);
+        }
     }
 }

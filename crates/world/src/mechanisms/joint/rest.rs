@@ -8,7 +8,7 @@ use rapier3d::prelude::RigidBodyHandle;
 use crate::EntityId;
 use crate::core::Core;
 use crate::engine::Assembly;
-use crate::math::{Pose, Vector};
+use crate::math::{Pose, Vector, small_angle_between};
 
 /// In metres: the farthest that any point of a limb strays from where it came to rest. A body that is just slow enough to sleep
 /// goes as far while it waits.
@@ -43,7 +43,7 @@ impl Core {
         let (track, body) = (self.engine.tracks.of(handle), &self.engine.bodies[handle]);
         let [_, spin_before] = track.motion(self.state.steps - 1);
         let spin = body.angvel().length().min(spin_before.length());
-        let turn = 2.0 * (body.rotation() * track.pose.rotation.inverse()).xyz().length();
+        let turn = small_angle_between(*body.rotation(), track.pose.rotation);
         if spin > WAKEFUL_SPIN && turn < 0.5 * WAKEFUL_SPIN * self.dt() {
             self.engine.bodies[handle].set_angvel(Vector::ZERO, false);
         }
@@ -54,7 +54,7 @@ impl Core {
         let stays = |(&id, rested): (&EntityId, &Pose)| {
             let body = &self.state.bodies[id];
             let (track, pose) = (self.engine.tracks.of(body.handle), self.engine.bodies[body.handle].position());
-            let turn = 2.0 * (pose.rotation * rested.rotation.inverse()).xyz().length();
+            let turn = small_angle_between(pose.rotation, rested.rotation);
             !body.listed
                 && track.is_of(self.state.steps - 1)
                 && pose.translation.distance(rested.translation) + turn * track.extent.radius < TREMBLE

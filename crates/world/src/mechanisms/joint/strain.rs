@@ -4,7 +4,7 @@ use lunge_scene::JointKind;
 
 use super::{JointState, ball, twist_near};
 use crate::core::Core;
-use crate::math::Vector;
+use crate::math::{Pose, Vector, small_angle_between};
 
 /// In radians or metres: how far past its limit a joint may end a step. Rapier's limits act only once they are passed.
 pub(super) const OVERSHOOT: f32 = 0.01;
@@ -19,16 +19,10 @@ impl JointState {
     }
 
     /// In radians: how far its sides are turned against each other, about the axes that it locks.
-    pub(super) fn bend(&self, core: &Core) -> f32 {
+    pub(super) fn bend(&self, [a, b]: [Pose; 2]) -> f32 {
         match self.kind {
-            JointKind::Fixed | JointKind::Slider => {
-                let [a, b] = self.frames(core);
-                2.0 * (b.rotation.inverse() * a.rotation).xyz().length()
-            }
-            JointKind::Hinge if !self.is_free_hinge() => {
-                let [a, b] = self.frames(core).map(|frame| frame.rotation * Vector::X);
-                a.distance(b)
-            }
+            JointKind::Fixed | JointKind::Slider => small_angle_between(a.rotation, b.rotation),
+            JointKind::Hinge if !self.is_free_hinge() => (a.rotation * Vector::X).distance(b.rotation * Vector::X),
             _ => 0.0,
         }
     }
@@ -46,7 +40,7 @@ impl JointState {
                 .is_some_and(|[min, max]| !(min - OVERSHOOT..=max + OVERSHOOT).contains(&position((min + max) / 2.0)))
         };
         match self.kind {
-            _ if self.bend(core) > BENT => true,
+            _ if self.bend([a, b]) > BENT => true,
             JointKind::Slider => apart.reject_from_normalized(axis).length() > OPEN || is_past(&|_| apart.dot(axis)),
             _ if apart.length() > OPEN => true,
             JointKind::Ball => self.bounds.cone.is_some_and(|cone| cone.excess([a, b]) > ball::OVERSHOOT),

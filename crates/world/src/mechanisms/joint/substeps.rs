@@ -47,7 +47,7 @@ impl Assembly {
 impl Joints {
     /// Gives each awake assembly the substeps for the load that it bears now. Returns their keys, and those of new ones.
     pub(super) fn choose_substeps(&mut self, core: &mut Core) -> Vec<EntityId> {
-        let renewed = self.renew_assemblies(core);
+        let renewed = self.renew_assemblies(core, Self::extra_kept);
         let awake = core.awake_assemblies();
         let mut islands = Islands::default();
         for &key in &awake {
@@ -65,9 +65,17 @@ impl Joints {
         [awake, renewed].concat()
     }
 
+    /// For an engine that was built anew. With fewer substeps than it was saved with, a beam would whip.
+    pub(super) fn restore_assemblies(&mut self, core: &mut Core) {
+        self.renew_assemblies(core, |joints, core, assembly| {
+            let saved = joints.listed(&assembly.joints).map(|(_, joint)| joint.substeps as usize).max().unwrap_or(0);
+            saved.saturating_sub(core.state.meta.substeps).min(assembly.most_extra())
+        });
+    }
+
     /// Works out again those that have changed, and returns their keys. The rest must not notice: each keeps the
     /// substeps that its load has won.
-    fn renew_assemblies(&mut self, core: &mut Core) -> Vec<EntityId> {
+    fn renew_assemblies(&mut self, core: &mut Core, kept: fn(&Self, &Core, &Assembly) -> usize) -> Vec<EntityId> {
         let mut stale = std::mem::take(&mut core.engine.stale_in_assemblies);
         let broken_up: Vec<_> = stale.iter().filter_map(|&body| core.engine.assemblies.remove(body)).collect();
         for id in broken_up.into_iter().flat_map(|assembly| assembly.bodies) {
@@ -90,7 +98,7 @@ impl Joints {
                 let (bodies, joints) = self.assembly_of(core, first, &mut BTreeSet::new());
                 self.mark_slender_links(core, &bodies, &joints);
                 let mut assembly = self.plan_assembly(core, bodies, joints);
-                assembly.extra = self.extra_kept(core, &assembly);
+                assembly.extra = kept(self, core, &assembly);
                 assembly.extra = self.extra_substeps(core, &assembly).0;
                 self.install(core, assembly);
                 renewed.push(first);
@@ -156,7 +164,7 @@ impl Joints {
         if let Some(fixed) = assembly.fixed {
             return (fixed.saturating_sub(base), 0);
         }
-        if assembly.is_in_heap {
+        if assembly.is_in_heap || core.is_about_to_join_heap(assembly) {
             return (0, 0);
         }
         let ([least, pushed, borne], most) = (self.substeps_for_strain(core, assembly), assembly.most_extra());

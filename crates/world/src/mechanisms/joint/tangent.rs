@@ -4,10 +4,11 @@
 //! step. So for that step the joint's frames are turned about their axes until it has swung about Y alone, and it gets a plain
 //! limit on Y: the cone's tangent.
 
-use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, JointLimits};
+use rapier3d::prelude::{GenericJoint, ImpulseJoint, JointAxesMask, JointAxis};
 
-use super::twist_near;
-use crate::math::{Pose, Rotation, Vector};
+use super::drive::TWIST;
+use crate::engine::Engine;
+use crate::math::{Rotation, Vector};
 
 /// In radians: how far from the cone a limb may get, by moving along the tangent for a step.
 const STRAY: f32 = 0.01;
@@ -17,15 +18,15 @@ const LEAST_SWING: f32 = 0.1;
 const HALF_RANGE: f32 = 0.3;
 
 pub(super) struct Tangent {
-    /// About X: what brings Y onto the axis of the swing, and how the second frame is twisted.
+    /// About X: what brings Y onto the axis of the swing, and how rapier's second frame is twisted.
     aim: Rotation,
     twist: Rotation,
 }
 
 impl Tangent {
-    /// For a joint with these frames, if one will do while it turns by so many radians.
-    pub fn of([first, second]: [Pose; 2], turn: f32) -> Option<Self> {
-        let between = first.rotation.inverse() * second.rotation;
+    /// If one will do while the joint turns by so many radians.
+    pub fn of(engine: &Engine, joint: &ImpulseJoint, turn: f32) -> Option<Self> {
+        let between = engine.turn_across(joint);
         let (axis, radius) = Vector::X.cross(between * Vector::X).normalize_and_length();
         (radius > LEAST_SWING && turn * turn < 2.0 * radius * STRAY).then(|| {
             // The limit has two sides, so either way along the axis will do.
@@ -39,21 +40,16 @@ impl Tangent {
         // With the twist left in, rapier would take a move along the cone for one across it.
         let mut untwist = self.twist.inverse();
         if data.limit_axes.contains(JointAxesMask::ANG_X) {
-            untwist = Rotation::from_rotation_x(-self.centre_on_near_limit(&mut data.limits[JointAxis::AngX as usize]));
+            // A narrower range, still even, that ends at the nearer limit.
+            let limits = &mut data.limits[TWIST];
+            let (half, kept) = (limits.max, limits.max.min(HALF_RANGE));
+            (limits.min, limits.max) = (-kept, kept);
+            untwist = Rotation::from_rotation_x(-(half - kept).copysign(self.twist.x * self.twist.w));
         }
         data.local_frame1.rotation *= self.aim;
         data.local_frame2.rotation *= untwist * self.aim;
         let swing = &mut data.limits[JointAxis::AngY as usize];
         swing.min = -swing.max;
         data.coupled_axes = JointAxesMask::empty();
-    }
-
-    /// Narrows the twist's limits to a range about zero that ends at the nearer, and returns the twist that zero stands for.
-    /// Rapier takes the sine of any other middle from the platform, and those differ in the last bit.
-    fn centre_on_near_limit(&self, limits: &mut JointLimits<f32>) -> f32 {
-        let (middle, half) = ((limits.min + limits.max) / 2.0, (limits.max - limits.min) / 2.0);
-        let kept = half.min(HALF_RANGE);
-        (limits.min, limits.max) = (-kept, kept);
-        middle + (half - kept).copysign(twist_near(self.twist, middle) - middle)
     }
 }

@@ -231,9 +231,10 @@ impl<'a> Field<'a> {
     pub fn color(&self) -> Option<[f32; 3]> {
         const WANTED: &str = "a colour, as \"#e0592a\", \"teal\" or [r, g, b]";
         if let Some(text) = self.node.as_text() {
+            // Spaces such as `oklch` go through the system's maths, whose last bits differ. These steps keep bytes and halves.
             return csscolorparser::parse(text)
                 .ok()
-                .map(|color| [color.r, color.g, color.b])
+                .map(|color| [color.r, color.g, color.b].map(|part| (part * 510.0).round() / 510.0))
                 .or_else(|| self.wrong_type(WANTED));
         }
         let parts = match self.node.value {

@@ -62,13 +62,14 @@ impl Core {
 
     /// Takes the step again for the bodies that rapier's did not serve. `strained` holds a body of each joint that it
     /// left past a limit. Returns the paths of fast bodies, if they are wanted.
-    pub fn retrace(&mut self, strained: &[RigidBodyHandle], wants_paths: impl FnOnce() -> bool) -> Vec<Path> {
+    pub fn retrace(&mut self, mut strained: Vec<RigidBodyHandle>, wants_paths: impl FnOnce() -> bool) -> Vec<Path> {
         let _span = tracing::trace_span!("retrace").entered();
+        self.engine.catch_woken(self.state.step_settings(&self.scratch), &mut strained);
         let moving = self.review_moving_bodies();
         let wants_paths = !(moving.is_empty() && self.state.driven.is_empty()) && wants_paths();
         let settings = self.state.step_settings(&self.scratch);
         let context = StepContext { engine: &self.engine, settings };
-        let mut corrections = context.retrace(&mut self.pipeline.threads, &moving, strained, wants_paths);
+        let mut corrections = context.retrace(&mut self.pipeline.threads, &moving, &strained, wants_paths);
         if wants_paths {
             let driven = self.state.driven.iter().filter_map(|&id| self.state.bodies.get(id));
             let driven = driven.filter(|body| body.drive != [Vector::ZERO; 2]);

@@ -57,23 +57,24 @@ impl Assembly {
 #[derive(Clone, Default, Deserialize)]
 #[serde(from = "BTreeMap<EntityId, Assembly>")]
 pub(crate) struct Assemblies {
-    all: BTreeMap<EntityId, Assembly>,
+    all: IdMap<Assembly>,
     key_by_body: IdMap<EntityId>,
 }
 
 impl Serialize for Assemblies {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.all.serialize(serializer)
+        self.all.iter().collect::<BTreeMap<_, _>>().serialize(serializer)
     }
 }
 
 impl From<BTreeMap<EntityId, Assembly>> for Assemblies {
     fn from(all: BTreeMap<EntityId, Assembly>) -> Self {
-        let mut key_by_body = IdMap::default();
-        for (&key, assembly) in &all {
-            assembly.bodies.iter().for_each(|&body| key_by_body.insert(body, key));
+        let mut found = Self::default();
+        for (key, assembly) in all {
+            assembly.bodies.iter().for_each(|&body| found.key_by_body.insert(body, key));
+            found.all.insert(key, assembly);
         }
-        Self { all, key_by_body }
+        found
     }
 }
 
@@ -83,7 +84,7 @@ impl Assemblies {
     }
 
     pub fn keys(&self) -> impl Iterator<Item = EntityId> {
-        self.all.keys().copied()
+        self.all.iter().map(|(key, _)| key)
     }
 
     /// The key of the one that a body is in.
@@ -93,7 +94,7 @@ impl Assemblies {
 
     /// Takes out the one that a body is in.
     pub fn remove(&mut self, body: EntityId) -> Option<Assembly> {
-        let assembly = self.all.remove(&self.key_of(body)?)?;
+        let assembly = self.all.remove(self.key_of(body)?)?;
         for &body in &assembly.bodies {
             self.key_by_body.remove(body);
         }
@@ -102,17 +103,17 @@ impl Assemblies {
 
     /// Says whether that is news.
     pub fn note_in_heap(&mut self, key: EntityId, is_in_heap: bool) -> bool {
-        self.all.get_mut(&key).is_some_and(|known| std::mem::replace(&mut known.is_in_heap, is_in_heap) != is_in_heap)
+        self.all.get_mut(key).is_some_and(|known| std::mem::replace(&mut known.is_in_heap, is_in_heap) != is_in_heap)
     }
 
     pub fn note_steps_to_spare(&mut self, key: EntityId, steps: u32) {
-        if let Some(assembly) = self.all.get_mut(&key) {
+        if let Some(assembly) = self.all.get_mut(key) {
             assembly.steps_to_spare = steps;
         }
     }
 
     pub fn begin_rest(&mut self, key: EntityId, step: u64, pose_of: impl Fn(EntityId) -> Pose) {
-        if let Some(Assembly { bodies, rest, .. }) = self.all.get_mut(&key) {
+        if let Some(Assembly { bodies, rest, .. }) = self.all.get_mut(key) {
             rest.since = step;
             rest.poses.clear();
             rest.poses.extend(bodies.iter().copied().map(pose_of));
@@ -133,6 +134,6 @@ impl Index<EntityId> for Assemblies {
     type Output = Assembly;
 
     fn index(&self, key: EntityId) -> &Assembly {
-        &self.all[&key]
+        &self.all[key]
     }
 }

@@ -31,15 +31,18 @@ impl Engine {
             .bvh
     }
 
-    /// Whether a limb in a heap is within a step's travel of a body, by their leaves.
-    pub fn nears_heap(&self, handle: RigidBodyHandle, dt: f32) -> bool {
-        let (body, tree) = (&self.bodies[handle], self.tree());
+    /// Whether a limb in a heap is within a step's travel of the bounds of some bodies, by their leaves.
+    pub fn nears_heap(&self, handles: impl Iterator<Item = RigidBodyHandle>, dt: f32) -> bool {
+        let tree = self.tree();
+        let reaches = handles.map(|handle| &self.bodies[handle]).flat_map(|body| {
+            let leaves = body.colliders().iter().filter_map(|collider| tree.leaf_node(collider.into_raw_parts().0));
+            leaves.map(move |leaf| leaf.aabb().loosened(body.linvel().length() * dt))
+        });
         let is_in_heap = |slot: u32| {
             let parent = self.colliders.get_unknown_gen(slot).and_then(|(collider, _)| collider.parent());
-            parent.is_some_and(|other| self.tracks.of(other).is_in_heap)
+            parent.is_some_and(|other| self.bodies[other].is_dynamic() && self.tracks.of(other).is_in_heap)
         };
-        let mut leaves = body.colliders().iter().filter_map(|collider| tree.leaf_node(collider.into_raw_parts().0));
-        leaves.any(|leaf| tree.intersect_aabb(&leaf.aabb().loosened(body.linvel().length() * dt)).any(is_in_heap))
+        reaches.reduce(|all, own| all.merged(&own)).is_some_and(|all| tree.intersect_aabb(&all).any(is_in_heap))
     }
 
     /// For each body whose turn it is, and that would drift out of its leaf before its next, stretches that over two turns' way.

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::Work;
 use crate::EntityId;
 use crate::engine::collide::Slabs;
-use crate::engine::{ColliderKey, Engine, Moment};
+use crate::engine::{ColliderKey, Engine, Moment, swept_bounds};
 use crate::entity::{Entities, Layers};
 use crate::math::Pose;
 
@@ -176,6 +176,21 @@ impl<'w> Search<'w> {
                 }
             },
         );
+    }
+
+    /// Whether a static or kinematic collider was added or moved within `bounds` since the last step.
+    pub fn has_scenery_come(&self, bounds: Aabb, filter: &Filter) -> bool {
+        if self.engine.moved.is_empty() {
+            return false;
+        }
+        let fresh = self.fresh_tree();
+        let leaves = Leaves { search: self, filter, fresh: Some(&fresh), in_fresh_tree: true };
+        fresh.tree.intersect_aabb(&bounds).filter_map(|leaf| leaves.candidate(leaf)).any(
+            |Candidate { collider, .. }| {
+                let body = collider.parent().map(|body| &self.engine.bodies[body]);
+                body.is_some_and(|body| !body.is_dynamic() && swept_bounds(collider, body).intersects(&bounds))
+            },
+        )
     }
 
     /// Visits the owners of the colliders that met `bounds` after the last step. It needs no second tree.

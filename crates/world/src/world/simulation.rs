@@ -75,10 +75,11 @@ impl Simulation {
 
         listeners.before_step(core);
         let halted = core.step_engine();
-        mechanisms.joints.read_impulses(core);
+        let awake = core.awake_assemblies();
+        mechanisms.joints.read_impulses(core, &awake);
         core.pipeline.stand_ins.take_out(&mut core.engine);
-        let strained = mechanisms.joints.strained_bodies(core);
-        let paths = core.retrace(&strained, || witness.is_some() || listeners.hear_triggers());
+        let strained = mechanisms.joints.strained_bodies(core, awake);
+        let paths = core.retrace(strained, || witness.is_some() || listeners.hear_triggers());
 
         mechanisms.after_step(core);
         let passed = Passed::along(core, paths);

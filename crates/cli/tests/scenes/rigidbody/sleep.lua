@@ -211,4 +211,23 @@ case("damping, gravityScale and canSleep", function()
 	holds(not restless.sleeping)
 end)
 
+for _, landing in { "the top box", "the shelf" } do
+	case(`a pile on a shelf does not drop when a crumb wakes it by {landing}`, function(world)
+		world.gravity = vec(0, -G, 0)
+		local shelf = dynamic(box(1, 0.1, 1), { 0, 1, 0 }, { mass = 5 })
+		local joint = spawn({ position = shelf.position, joint = { kind = "fixed", a = shelf } }).joint
+		dynamic(box(0.5, 0.5, 0.5), { 0, 1.3, 0 }, { mass = 20 })
+		local top = dynamic(box(0.5, 0.5, 0.5), { 0, 1.8, 0 }, { mass = 20 }).body
+		step(90)
+		holds(top.sleeping, "it falls asleep")
+		dynamic(ball(0.02), if landing == "the shelf" then { 0.4, 1.3, 0 } else { 0, 2.3, 0 }, { mass = 0.001 })
+		for _ = 1, 30 do
+			step()
+			near(top.velocity.y, 0, G * DT / 10)
+			near(joint.force, 45 * G, 4.5 * G)
+		end
+		holds(not top.sleeping, "it was woken")
+	end)
+end
+
 return { test = suite.test }

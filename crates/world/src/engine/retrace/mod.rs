@@ -8,6 +8,7 @@
 //!   A lone ball on one face takes the shorter way of [`roll`].
 //! - A fast body in a large island is only swept. If it would go through something, it is stepped on from there.
 //! - One that a load presses slowly into the scenery gets a [`backstop`].
+//! - A sleeper that a touch woke has its fall taken back, by [`waking`].
 //! - A body that nothing was near only has its rotation worked out exactly.
 //!
 //! Each choice is made from the island's own motion, so nothing else in the world changes its path, and
@@ -30,6 +31,7 @@ mod sides;
 mod solver;
 mod stepper;
 mod stride;
+mod waking;
 
 use rapier3d::prelude::{RigidBody, RigidBodyHandle};
 use rustc_hash::FxHashMap;

@@ -33,7 +33,7 @@ impl JointState {
 
 impl Core {
     /// The keys of the assemblies that have an awake body, sorted. A step passes over all the others.
-    pub(super) fn awake_assemblies(&self) -> Vec<EntityId> {
+    pub(crate) fn awake_assemblies(&self) -> Vec<EntityId> {
         if self.engine.assemblies.is_empty() {
             return Vec::new();
         }

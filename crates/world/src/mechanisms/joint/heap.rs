@@ -54,8 +54,8 @@ impl Core {
 
     /// Whether it is a ragdoll that may land on a heap in the coming step, and give all of that its substeps.
     pub(super) fn is_about_to_join_heap(&self, assembly: &Assembly) -> bool {
-        let is_near = |&id: &EntityId| self.engine.nears_heap(self.state.bodies[id].handle, self.dt());
-        self.where_left(assembly) == Some(Left::InFlight) && assembly.bodies.iter().any(is_near)
+        let limbs = assembly.bodies.iter().map(|&id| self.state.bodies[id].handle);
+        self.where_left(assembly) == Some(Left::InFlight) && self.engine.nears_heap(limbs, self.dt())
     }
 
     /// Whether it is in a heap, and the last step jolted none of its limbs.

@@ -147,9 +147,9 @@ impl Joints {
         }
     }
 
-    /// An awake body of each joint that rapier's step left out of shape, and of each assembly with a part that it crushed.
-    pub fn strained_bodies(&self, core: &Core) -> Vec<RigidBodyHandle> {
-        let mut assemblies = core.awake_assemblies();
+    /// An awake body of each joint that rapier's step left out of shape, and of each of the awake `assemblies` with a part
+    /// that it crushed.
+    pub fn strained_bodies(&self, core: &Core, mut assemblies: Vec<EntityId>) -> Vec<RigidBodyHandle> {
         // Those are too large to be put right.
         assemblies.retain(|&key| !core.engine.assemblies[key].is_in_heap);
         let crushed = assemblies.iter().filter_map(|&key| pinch::crushed_part(core, &core.engine.assemblies[key]));

@@ -11,8 +11,8 @@ use crate::engine::{Colouring, Extra, rigid_impulses};
 
 impl Joints {
     /// Reads what rapier's joints bore as its step ended. Call before any body is moved or woken.
-    pub fn read_impulses(&mut self, core: &Core) {
-        let assemblies: Vec<_> = core.awake_assemblies().into_iter().map(|key| &core.engine.assemblies[key]).collect();
+    pub fn read_impulses(&mut self, core: &Core, awake: &[EntityId]) {
+        let assemblies: Vec<_> = awake.iter().map(|&key| &core.engine.assemblies[key]).collect();
         let firsts: Vec<_> = assemblies.iter().map(|assembly| core.state.bodies[assembly.bodies[0]].handle).collect();
         let groups = core.engine.solve_groups_of(&firsts);
         let awake = || {

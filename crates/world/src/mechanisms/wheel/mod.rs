@@ -247,9 +247,9 @@ impl Mechanism for Wheels {
             }
         }
         // Rapier does not know what a parked car stands on.
-        if change.refits {
-            let stands_on_it =
-                |wheels: &[WheelState]| wheels.iter().any(|wheel| wheel.contact.is_some_and(|hit| hit.part == id));
+        if change.refits || !change.renewed.is_empty() {
+            let is_changed = |hit: Hit| hit.part == id || change.renewed.contains(&hit.entity);
+            let stands_on_it = |wheels: &[WheelState]| wheels.iter().any(|wheel| wheel.contact.is_some_and(is_changed));
             for (&body, _) in self.by_body.iter().filter(|(_, wheels)| stands_on_it(wheels)) {
                 core.wake(body);
             }

@@ -1,6 +1,8 @@
 //! Before each step: what each wheel stands on, and the forces between the two.
 
+use lunge_scene::WheelDesc;
 use rapier3d::parry::query::Ray;
+use rapier3d::prelude::Aabb;
 
 use super::tyre::{self, Controls, Ground, Tyre};
 use super::{VehicleState, WheelState};
@@ -35,7 +37,7 @@ pub(super) fn roll(
         return;
     }
     if record.kind == BodyKind::Dynamic && !core.is_awake(body) {
-        if !wheels.iter().any(|wheel| wheel.ground_has_moved(core)) {
+        if !wheels.iter().any(|wheel| wheel.ground_has_moved(core) || wheel.has_new_ground(core)) {
             return;
         }
         core.wake(body);
@@ -71,6 +73,16 @@ impl WheelState {
 
     fn ground_has_moved(&self, core: &Core) -> bool {
         self.contact.is_some_and(|hit| ground_pose(core, &hit) != self.ground_pose)
+    }
+
+    /// Such as a jack, which may not reach the body.
+    fn has_new_ground(&self, core: &Core) -> bool {
+        let has_come = |desc: &WheelDesc| {
+            let mount = core.pose_at(self.entity, Moment::Actual);
+            let ray = [Vector::ZERO, Vector::NEG_Y * (self.suspension_length + desc.radius)].map(|point| mount * point);
+            core.search().has_scenery_come(Aabb::from_points(ray), &Filter::SOLID)
+        };
+        !core.engine.moved.is_empty() && core.state.entities[self.entity].desc.wheel.as_deref().is_some_and(has_come)
     }
 
     /// Casts the wheel's ray, and sets its tyre up for the solver. `lead` turns the normal that it pushes along.

@@ -25,6 +25,12 @@ impl MassProps {
         self.mass >= 0.0 && self.inertia.cmpge(Vector::ZERO).all() && self.center.is_finite()
     }
 
+    /// In joules, for a velocity and a spin in the body's frame.
+    pub fn energy(&self, [velocity, spin]: [Vector; 2]) -> f32 {
+        let spin = self.frame.inverse() * spin;
+        0.5 * (self.mass * velocity.length_squared() + spin.dot(self.inertia * spin))
+    }
+
     pub fn for_engine(&self) -> MassProperties {
         MassProperties::with_principal_inertia_frame(self.center, self.mass, self.inertia, self.frame)
     }

@@ -17,8 +17,10 @@ pub(crate) struct Assembly {
     pub ends: Vec<[Option<u32>; 2]>,
     /// From its masses alone, which is known before any load is.
     pub least_strain: f32,
-    /// How much a strain matters: its number of joints, and more if they are short.
+    /// How much a strain matters: its number of joints, and more if they are short or eased.
     pub length: f32,
+    /// The joints on its hubs, each with the share of its error that it takes out in a substep.
+    pub eased: Vec<(EntityId, f32)>,
     /// In a step.
     pub passes: usize,
     /// The substeps that its scene asks for.

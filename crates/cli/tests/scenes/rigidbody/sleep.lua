@@ -230,4 +230,20 @@ for _, landing in { "the top box", "the shelf" } do
 	end)
 end
 
+case("a sleeper that is lifted from below goes no faster than what lifts it", function(world)
+	world.gravity = vec(0, -G, 0)
+	suite.static(box(0.2, 0.2, 1), { -0.9, 0.9, 0 })
+	suite.static(box(0.2, 0.2, 1), { 0.9, 0.9, 0 })
+	local plank = dynamic(box(2, 0.1, 1), { 0, 1.05, 0 }, { mass = 10 }).body
+	step(60)
+	holds(plank.sleeping, "it falls asleep")
+	dynamic(ball(0.2), { 0, 0.7, 0 }, { mass = 1000, gravityScale = 0, velocity = { 0, 1, 0 } })
+	local fastest = 0
+	for _ = 1, 10 do
+		step()
+		fastest = math.max(fastest, plank.velocity.y)
+	end
+	near(fastest, 1000 / 1010, 0.01)
+end)
+
 return { test = suite.test }

@@ -12,6 +12,9 @@ use super::{Ending, StepContext};
 use crate::engine::{Engine, StepSettings, owner_of};
 use crate::math::Vector;
 
+/// In m/s: a touch that gives a body less is as good as none.
+const UNFELT: f32 = 0.01;
+
 impl Engine {
     /// Takes their fall back. Adds those that must be stepped again for that to `strained`.
     pub fn catch_woken(&mut self, settings: StepSettings, strained: &mut Vec<RigidBodyHandle>) {
@@ -36,7 +39,12 @@ impl StepContext<'_> {
         let (mut dropped, mut touched) = (BTreeSet::new(), BTreeSet::new());
         for &handle in &woken {
             for manifold in engine.solved_manifolds(&engine.bodies[handle]) {
-                if was_left_out(manifold) { &mut dropped } else { &mut touched }.insert(unit_of(handle));
+                let impulse: f32 = manifold.points.iter().map(|point| point.data.impulse).sum();
+                if was_left_out(manifold) {
+                    dropped.insert(unit_of(handle));
+                } else if impulse > UNFELT * engine.bodies[handle].mass() {
+                    touched.insert(unit_of(handle));
+                }
             }
         }
 
@@ -57,8 +65,11 @@ impl StepContext<'_> {
     /// With only what the touch did. The contacts that were left out had balanced all else.
     fn without_steady_loads(&self, handle: RigidBodyHandle) -> Ending {
         let (body, substeps) = (&self.engine.bodies[handle], self.settings.meta.substeps as f32);
-        let gained = acceleration_of(self, body) * self.dt();
-        let spun_up = body.mass_properties().effective_world_inv_inertia * body.user_torque() * self.dt();
+        let fall = acceleration_of(self, body) * self.dt();
+        // What lifted it has borne its weight already.
+        let share = (body.linvel().dot(fall) / fall.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+        let gained = fall * share;
+        let spun_up = body.mass_properties().effective_world_inv_inertia * body.user_torque() * (share * self.dt());
         let mut motion = motion_at(body, body.position(), [body.linvel() - gained, body.angvel() - spun_up]);
         motion.center -= (gained * self.dt() * (substeps + 1.0) / (2.0 * substeps)).as_dvec3();
         Ending { handle, motion }

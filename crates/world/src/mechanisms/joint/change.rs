@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use lunge_scene::{JointDesc, JointKind, Problem, Reference};
+use lunge_scene::{JointDesc, Problem, Reference};
 use rustc_hash::FxHashMap;
 
 use super::state::is_only_a_joint;
@@ -30,7 +30,7 @@ impl Joints {
             [(desc.b.as_ref(), joint.b), (Some(&desc.a), joint.a)].map(|(named, end)| stays(named, end).then_some(end));
         let form = |desc: &JointDesc| (desc.kind, desc.axis, desc.anchor_a, desc.anchor_b);
         // An entity that is only a joint stands for its anchor, but stays behind as that travels.
-        let is_anchor = !matches!(joint.kind, JointKind::Rope | JointKind::Spring) && is_only_a_joint(core, id);
+        let is_anchor = !joint.is_tether() && is_only_a_joint(core, id);
         if is_anchor && change.has_jump() {
             return Some(JointState::plan(core, id, desc, own));
         }

@@ -43,6 +43,9 @@ impl Joints {
 
         self.thicken_slender_links(core, &ids);
         for key in assemblies {
+            for (id, share) in core.engine.assemblies[key].eased.clone() {
+                self.all[id].ease(core, share);
+            }
             core.let_trembling_sleep(key);
         }
         for (key, _) in left_alone.into_iter().filter(|&(_, left)| left == Left::InHeap) {
@@ -180,7 +183,7 @@ fn blank(id: EntityId, joint: &JointState, desc: &JointDesc) -> GenericJoint {
         cone.limit_swing(&mut data);
     }
     (data.contacts_enabled, data.user_data) = (desc.collide, id.raw().into());
-    if matches!(joint.kind, JointKind::Rope | JointKind::Spring) {
+    if joint.is_tether() {
         data.coupled_axes = JointAxesMask::LIN_AXES;
     }
     data.limit_axes.set(JointAxesMask::ANG_X, joint.twist_limits().is_some());

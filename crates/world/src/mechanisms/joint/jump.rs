@@ -55,8 +55,7 @@ impl Joints {
 
     /// The body whose move an entity shares in a copy. One that is only a joint is put where the joint's `b` has it.
     pub fn bearer_of(&self, core: &Core, id: EntityId) -> Option<EntityId> {
-        let is_rigid =
-            |joint: &&JointState| !joint.broken && !matches!(joint.kind, JointKind::Rope | JointKind::Spring);
+        let is_rigid = |joint: &&JointState| !joint.broken && !joint.is_tether();
         match self.get(id).filter(is_rigid).filter(|_| is_only_a_joint(core, id)) {
             Some(joint) => joint.b.body,
             None => core.state.entities.lineage(id).find(|&above| core.state.bodies.contains(above)),

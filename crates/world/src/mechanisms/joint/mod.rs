@@ -8,6 +8,7 @@ mod drive;
 mod given;
 mod handle;
 mod heap;
+mod hub;
 mod impact;
 mod jump;
 mod limit;

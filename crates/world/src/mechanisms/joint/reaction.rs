@@ -112,7 +112,7 @@ impl JointState {
     /// The magnitudes of the linear impulse, and of the angular one about the anchor.
     fn last_substep_impulses(&self, core: &Core, engine_joint: &ImpulseJoint, was_in_fours: bool) -> (f32, f32) {
         let data = &engine_joint.data;
-        if matches!(self.kind, JointKind::Rope | JointKind::Spring) {
+        if self.is_tether() {
             return ((data.limits[0].impulse + data.motors[0].impulse).abs(), 0.0);
         }
         let (force, torque) = rigid_impulses(&core.engine, engine_joint, self.kind == JointKind::Slider, was_in_fours);

@@ -138,7 +138,7 @@ impl Joints {
 
             for other in self.attached_to(body).filter(|&other| other != id).take(MOST_BODIES_WEIGHED) {
                 let other = &self.all[other];
-                if matches!(other.kind, JointKind::Rope | JointKind::Spring) {
+                if other.is_tether() {
                     let (force, at) = other.pull_on(core, body);
                     side.add_load(force, at - anchor, Vector::ZERO);
                     continue;

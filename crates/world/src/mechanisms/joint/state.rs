@@ -93,6 +93,11 @@ impl JointState {
         [self.a.frame, self.b.frame].into_iter().all(math::is_pose) && self.length >= 0.0 && effort >= 0.0
     }
 
+    /// Whether it is a rope or a spring.
+    pub fn is_tether(&self) -> bool {
+        matches!(self.kind, JointKind::Rope | JointKind::Spring)
+    }
+
     pub fn bodies(&self) -> impl Iterator<Item = EntityId> + use<> {
         [self.a.body, self.b.body].into_iter().flatten()
     }
@@ -179,9 +184,7 @@ impl JointState {
         desc.a = self.a.named.map_or_else(|| desc.a.clone(), Into::into);
         desc.b = self.b.named.map(Into::into);
         desc.motor = self.motor;
-        if matches!(self.kind, JointKind::Rope | JointKind::Spring)
-            && (desc.length.is_some() || self.length != self.first_distance)
-        {
+        if self.is_tether() && (desc.length.is_some() || self.length != self.first_distance) {
             desc.length = Some(self.length.min(1e9));
         }
     }
@@ -191,7 +194,7 @@ impl JointState {
         entity.joint.take_if(|_| self.broken);
         let Some(desc) = &mut entity.joint else { return };
         let entities = &core.state.entities;
-        if matches!(self.kind, JointKind::Rope | JointKind::Spring) {
+        if self.is_tether() {
             desc.length = Some(self.length.min(1e9));
             // One that hangs from its own entity must not be tied to this place.
             let is_at_own =

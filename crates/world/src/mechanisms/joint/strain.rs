@@ -29,7 +29,7 @@ impl JointState {
 
     /// Whether it is past its limits, open or bent. Rapier would snap it back, and throw what rests on it.
     pub(super) fn is_strained(&self, core: &Core) -> bool {
-        if self.is_free_hinge() || matches!(self.kind, JointKind::Rope | JointKind::Spring) {
+        if self.is_free_hinge() || self.is_tether() {
             return false;
         }
         let [a, b] = self.frames(core);

@@ -134,11 +134,14 @@ impl Joints {
         let cones = joints.iter().filter(|&&id| self.all[id].bounds.cone.is_some()).count();
         let places: FxHashMap<_, _> = bodies.iter().copied().zip(0_u32..).collect();
         let place_of = |end: End| places.get(&end.body?).copied();
+        let eased = self.eased_joints(core, &bodies);
+        let least_share = eased.iter().map(|&(_, share)| share).fold(1.0, f32::min);
         Assembly {
             is_ragdoll: is_loose && 3 * cones >= joints.len(),
             ends: joints.iter().map(|&id| [self.all[id].a, self.all[id].b].map(place_of)).collect(),
             least_strain: bodies.iter().map(strain_on).fold(0.0, f32::max),
-            length: rigid().count().min(LONGEST_PATH) as f32 * (FITTED_LINK / link).clamp(1.0, 4.0),
+            length: rigid().count().min(LONGEST_PATH) as f32 * (FITTED_LINK / link).clamp(1.0, 4.0) / least_share,
+            eased,
             passes: self.passes_needed(core, mass, &joints),
             fixed: joints.iter().filter_map(|&id| core.state.entities[id].desc.joint.as_ref()?.substeps).max(),
             is_in_heap: false,

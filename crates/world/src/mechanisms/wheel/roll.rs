@@ -80,7 +80,8 @@ impl WheelState {
         let has_come = |desc: &WheelDesc| {
             let mount = core.pose_at(self.entity, Moment::Actual);
             let ray = [Vector::ZERO, Vector::NEG_Y * (self.suspension_length + desc.radius)].map(|point| mount * point);
-            core.search().has_scenery_come(Aabb::from_points(ray), &Filter::SOLID)
+            let old = self.contact.map(|hit| hit.part);
+            core.search().has_scenery_come(Aabb::from_points(ray), &Filter { ignore: old.as_slice(), ..Filter::SOLID })
         };
         !core.engine.moved.is_empty() && core.state.entities[self.entity].desc.wheel.as_deref().is_some_and(has_come)
     }

@@ -342,17 +342,22 @@ case("a character's contact has the speed that it came at, wherever in the tick 
 	end
 end)
 
-case("a parked car is lifted by a kerb that appears under its wheels, and falls with its road", function()
-	local road, car = suite.floor(), kit.car()
+case("a parked car is lifted by a kerb that appears under its wheels", function()
+	suite.floor()
+	local car = kit.car()
 	step(120)
 	local height = car.position.y
-	local kerb = static(box(3, 0.1, 5), Y * 0.05)
+	static(box(3, 0.1, 5), Y * 0.05)
 	step(150)
 	near(car.position.y, height + 0.1, 0.005)
 	holds(car.body.sleeping)
-	road:destroy()
-	kerb:set({ rigidbody = { mass = 1e5 } })
-	step()
+end)
+
+case("a parked car wakes when its road becomes dynamic", function()
+	local road, car = suite.floor(), kit.car()
+	step(120)
+	holds(car.body.sleeping)
+	road:set({ rigidbody = { mass = 1e5 } })
 	holds(not car.body.sleeping)
 end)
 

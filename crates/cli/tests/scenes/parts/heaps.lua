@@ -154,22 +154,25 @@ case("a ragdoll has extra substeps and all its limits again once it is out of th
 	end), 0.6, 0.03)
 end)
 
-case("a ragdoll gives up its extra substeps before it lands on a heap, and not for the floor", function(world)
+case("a ragdoll gives up its extra substeps before it lands on one in a heap, and not for the floor", function(world)
 	raft()
-	local arm, _, trunk = doll(limits("ball", 0.6), X, { gravityScale = 0 })
+	local arm, _, trunk = doll(limits("ball", 0.6), X)
 	local load = dynamic(ball(0.1), arm:toWorld(X * 0.4), { mass = 20 })
 	spawn({ position = load.position, joint = { kind = "fixed", a = load, b = arm } })
-	local _, _, other = doll(limits("ball", 0.6), X)
-	other:teleport(vec(5, 0.7, 0))
-	for _, drop in { { vec(0, 2.5, -20), true }, { vec(5, 4.2, 0), false } } do
+	trunk:teleport(vec(0, 9, -20))
+	doll(limits("ball", 0.6), X)
+	for _, drop in { { vec(0, 4, -20), 0, true }, { vec(0, 5, 0), 1.55, false } } do
 		trunk:teleport(drop[1], quat.identity)
+		for _, limb in { trunk, arm, load } do
+			limb.body.velocity = vector.zero
+			limb.body:setAngularVelocity(vector.zero)
+		end
 		step(17)
 		holds(extraSubsteps(world) > 0, "in flight")
-		local last
-		repeat
-			last = extraSubsteps(world)
-		until #trunk.body:contacts() > 0
-		equals(last > 0, drop[2])
+		while trunk.position.y - 0.5 - drop[2] > 2 * DT * trunk.body.velocity:length() do
+			step()
+		end
+		equals(extraSubsteps(world) > 0, drop[3], "within two steps of landing")
 	end
 end)
 

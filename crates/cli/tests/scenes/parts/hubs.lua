@@ -11,7 +11,7 @@ local function star(count, kind, rigidbody)
 	local hub, balls = dynamic(box(0.6, 0.2, 0.6), Y * 2, kit.with({ mass = 2 }, rigidbody)), {}
 	for i = 1, count do
 		local angle = 2 * math.pi * i / count
-		balls[i] = dynamic(ball(0.1), vec(2 * math.cos(angle), 2, 2 * math.sin(angle)), { mass = 5 })
+		balls[i] = dynamic(ball(0.05), vec(2 * math.cos(angle), 2, 2 * math.sin(angle)), { mass = 5 })
 		spawn({ position = balls[i].position, joint = { kind = kind, a = balls[i], b = hub } })
 	end
 	return hub, balls
@@ -47,6 +47,21 @@ for _, count in { 8, 12 } do
 		end
 	end)
 end
+
+case("a heavy hub takes no more substeps for many light parts than for half as many", function(world)
+	local function extraSubsteps(count)
+		local hub, balls = star(count, "ball", { mass = 1e4 })
+		local before = world:perf().extraSubsteps
+		step(5)
+		hub:destroy()
+		for _, each in balls do
+			each:destroy()
+		end
+		return world:perf().extraSubsteps - before
+	end
+	-- Past 64 joints, an assembly's size asks for no more.
+	near(extraSubsteps(120), extraSubsteps(64), 0)
+end)
 
 case("a cart of 36 wheels bears a load that lands on it", function()
 	suite.floor()

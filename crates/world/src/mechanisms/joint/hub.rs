@@ -15,6 +15,8 @@ use crate::math::Vector;
 
 /// The share, times a hub's burden. For like parts in one dimension, the error begins to grow at 56 to 75.
 const STEADY: f32 = 40.0;
+/// Parts that together outweigh a hub no more times than this are steady, however many they are.
+const HARMLESS: f32 = 3.0;
 /// How much of a burden counts where a joint to the scenery holds the hub. The error then cannot go round, but still swells
 /// from each part to the next, from the fifth on: with this, by under ten times in all.
 const HELD: f32 = 0.2;
@@ -35,7 +37,7 @@ impl Joints {
         eased
     }
 
-    /// For `n` like parts that each outweigh it `r` times, `n (n - 2) r`: for the worst of its ways to move.
+    /// For `n` like parts that each outweigh it `r` times, about `n (n - 2) r`: for the worst of its ways to move.
     fn burden_on(&self, core: &Core, hub: EntityId) -> f32 {
         let (own, joints) = (&core.state.bodies[hub].mass_props, || self.attached_to(hub).map(|id| &self.all[id]));
         // A velocity of its centre and a spin, in its own frame.
@@ -43,7 +45,8 @@ impl Joints {
             let ratios =
                 joints().filter_map(|joint| Some(joint.energy_to_follow(core, hub, motion)? / own.energy(motion)));
             let (sum, roots) = ratios.fold((0.0, 0.0), |(sum, roots), ratio| (sum + ratio, roots + ratio.sqrt()));
-            if is_held { HELD * (roots * roots - 4.0 * sum) } else { roots * roots - 2.0 * sum }
+            let (count, excess) = (roots * roots / sum.max(HARMLESS), (sum - HARMLESS).max(0.0));
+            excess * if is_held { HELD * (count - 4.0) } else { count - 2.0 }
         };
         let worst = |is_held: bool| {
             let axes = Vector::AXES.into_iter().map(|axis| own.frame * axis);

@@ -50,7 +50,8 @@ end
 
 case("a heavy hub takes no more substeps for many light parts than for half as many", function(world)
 	local function extraSubsteps(count)
-		local hub, balls = star(count, "ball", { mass = 1e4 })
+		-- With their leverage, 120 of them weigh about as much as it does.
+		local hub, balls = star(count, "ball", { mass = 4e4 })
 		local before = world:perf().extraSubsteps
 		step(5)
 		hub:destroy()

@@ -1,7 +1,8 @@
 //! The first steps after a load that builds the physics anew.
 
-use lunge_host::{Host, Json, Snapshot, json};
+use lunge_host::{Host, Json, json};
 
+use crate::saves::portable;
 use crate::support::*;
 
 const GRAVITY: f64 = 9.81;
@@ -9,8 +10,7 @@ const GRAVITY: f64 = 9.81;
 fn reloaded_after(ticks: u64, scene: &Json) -> Host {
     let mut host = load(builder("", &[]), scene);
     run(&mut host, ticks);
-    let snapshot = Snapshot::from_bytes(&host.snapshot().unwrap().to_portable_bytes(), host.limits()).unwrap();
-    assert!(!snapshot.is_exact());
+    let snapshot = portable(&mut host);
     host.restore(&snapshot).unwrap();
     host
 }

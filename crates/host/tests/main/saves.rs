@@ -28,7 +28,7 @@ fn small_save() -> Vec<u8> {
     init("ctx.state.score = 3", &[]).snapshot().unwrap().to_bytes()
 }
 
-fn portable(host: &mut Host) -> Snapshot {
+pub fn portable(host: &mut Host) -> Snapshot {
     let snapshot = read(&host.snapshot().unwrap().to_portable_bytes()).unwrap();
     assert!(!snapshot.is_exact());
     snapshot

@@ -180,9 +180,6 @@ impl<'w> Search<'w> {
 
     /// Whether a static or kinematic collider was added or moved within `bounds` since the last step.
     pub fn has_scenery_come(&self, bounds: Aabb, filter: &Filter) -> bool {
-        if self.engine.moved.is_empty() {
-            return false;
-        }
         let fresh = self.fresh_tree();
         let leaves = Leaves { search: self, filter, fresh: Some(&fresh), in_fresh_tree: true };
         fresh.tree.intersect_aabb(&bounds).filter_map(|leaf| leaves.candidate(leaf)).any(

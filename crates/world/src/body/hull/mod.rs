@@ -22,7 +22,7 @@ use crate::math::{self, Vector};
 const TOLERANCE: f64 = 4e-6;
 /// Along an axis where it is thin, its size counts as so many times its thickness.
 const THIN: f32 = 32.0;
-/// Each may shave the hull by that much.
+/// Each may shave the hull by the tolerance.
 const MOST_PRUNINGS: usize = 8;
 
 /// `None` if the points are too nearly flat.
@@ -54,10 +54,9 @@ pub(super) fn triangles_of(corners: &[Vector]) -> Vec<[u32; 3]> {
     triangles.into_iter().flatten().map(|triangle| triangle.map(|corner| corner as u32)).collect()
 }
 
-/// If it is a plate; otherwise less.
 fn thickness_of(hull: &ConvexPolyhedron) -> f64 {
-    let triangles = triangles_of(hull.points());
-    2.0 * solid_within(hull.points(), &triangles).volume / area_of(hull.points(), &triangles)
+    let points: Vec<_> = hull.points().iter().map(|point| point.as_dvec3()).collect();
+    quickhull(&points, 0.0).map_or(0.0, |faces| thickness_within(&points, &faces))
 }
 
 /// Whether a mesh that holds this volume is all of a hull's surface, and nothing else. A bowl holds as much as its hull.
@@ -93,6 +92,11 @@ fn area_vector(points: &[DVec3], &[a, b, c]: &Corners) -> DVec3 {
 
 fn volume_within(points: &[DVec3], faces: &[Corners]) -> f64 {
     faces.iter().map(|face| area_vector(points, face).dot(points[face[0]] - points[0])).sum::<f64>() / 6.0
+}
+
+/// If they are a plate's; otherwise less.
+fn thickness_within(points: &[DVec3], faces: &[Corners]) -> f64 {
+    4.0 * volume_within(points, faces) / faces.iter().map(|face| area_vector(points, face).length()).sum::<f64>()
 }
 
 /// A hull's corners without those that only rounding lifts out of an edge or a face, if it has such. They leave slivers, whose

@@ -7,7 +7,7 @@ use rapier3d::prelude::ConvexPolyhedron;
 use rustc_hash::FxHashMap;
 
 use super::quickhull::Corners;
-use super::{area_vector, volume_within};
+use super::{area_vector, thickness_within};
 use crate::engine::collide::DVec3;
 
 /// How far a triangle may be from that plane: the cosine of 1.5°, a share of the hull's thickness, and metres.
@@ -59,7 +59,7 @@ pub(super) fn polyhedron(points: &[DVec3], triangles: &[Corners]) -> Option<Conv
 /// Each grows from the largest triangle that is left, and keeps one outline that does not touch itself.
 fn polygons(points: &[DVec3], triangles: &[Corners]) -> Vec<Polygon> {
     let areas: Vec<_> = triangles.iter().map(|triangle| area_vector(points, triangle)).collect();
-    let thickness = 4.0 * volume_within(points, triangles) / areas.iter().map(|area| area.length()).sum::<f64>();
+    let thickness = thickness_within(points, triangles);
     // For each edge, from its end to its start: the triangle, and the corner that faces it.
     let sides = triangles
         .iter()

@@ -105,7 +105,7 @@ impl JointState {
     }
 
     /// About its axis, of rapier's second body against its first.
-    pub(super) fn twist_limits(&self) -> Option<[f32; 2]> {
+    fn twist_limits(&self) -> Option<[f32; 2]> {
         match self.bounds.cone {
             Some(cone) => cone.twist.map(|[min, max]| [-max, -min]),
             None => self.bounds.limits.filter(|_| self.kind == JointKind::Hinge),

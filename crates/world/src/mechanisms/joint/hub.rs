@@ -7,7 +7,7 @@ use std::f32::consts::TAU;
 
 use lunge_scene::JointKind;
 
-use super::{End, JointState, Joints};
+use super::{JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
 use crate::engine::Moment;
@@ -69,11 +69,6 @@ impl Joints {
 }
 
 impl JointState {
-    /// That on a body, and the other.
-    fn ends_from(&self, body: EntityId) -> [End; 2] {
-        if self.a.body == Some(body) { [self.a, self.b] } else { [self.b, self.a] }
-    }
-
     /// What the part at its other end takes to keep up with a hub. `None` if that is not dynamic, or need not.
     fn energy_to_follow(&self, core: &Core, hub: EntityId, [velocity, spin]: [Vector; 2]) -> Option<f32> {
         let [near, far] = self.ends_from(hub);

@@ -28,7 +28,7 @@ impl Joints {
         let (props, (axis, inertia)) = (&core.state.bodies[id].mass_props, thickened(core, id));
         let cannot_twist = |joint: EntityId| {
             let joint = &self.all[joint];
-            let end = if joint.a.body == Some(id) { joint.a } else { joint.b };
+            let [end, _] = joint.ends_from(id);
             let lever = (end.frame.translation - props.center).cross(axis);
             matches!(joint.kind, JointKind::Ball | JointKind::Rope | JointKind::Spring)
                 && joint.bounds.cone.is_none()

@@ -102,6 +102,11 @@ impl JointState {
         [self.a.body, self.b.body].into_iter().flatten()
     }
 
+    /// The end on one of its bodies, and the other.
+    pub fn ends_from(&self, body: EntityId) -> [End; 2] {
+        if self.a.body == Some(body) { [self.a, self.b] } else { [self.b, self.a] }
+    }
+
     /// The entities that take it with them when they go.
     pub fn ends(&self) -> impl Iterator<Item = EntityId> + use<> {
         [self.a.named, self.b.named, self.a.body, self.b.body].into_iter().flatten()

@@ -19,10 +19,16 @@ impl JointState {
     }
 
     /// In radians: how far its sides are turned against each other, about the axes that it locks.
-    pub(super) fn bend(&self, [a, b]: [Pose; 2]) -> f32 {
+    pub(super) fn bend(&self, frames: impl FnOnce() -> [Pose; 2]) -> f32 {
         match self.kind {
-            JointKind::Fixed | JointKind::Slider => small_angle_between(a.rotation, b.rotation),
-            JointKind::Hinge if !self.is_free_hinge() => (a.rotation * Vector::X).distance(b.rotation * Vector::X),
+            JointKind::Fixed | JointKind::Slider => {
+                let [a, b] = frames();
+                small_angle_between(a.rotation, b.rotation)
+            }
+            JointKind::Hinge if !self.is_free_hinge() => {
+                let [a, b] = frames().map(|frame| frame.rotation * Vector::X);
+                a.distance(b)
+            }
             _ => 0.0,
         }
     }
@@ -40,7 +46,7 @@ impl JointState {
                 .is_some_and(|[min, max]| !(min - OVERSHOOT..=max + OVERSHOOT).contains(&position((min + max) / 2.0)))
         };
         match self.kind {
-            _ if self.bend([a, b]) > BENT => true,
+            _ if self.bend(|| [a, b]) > BENT => true,
             JointKind::Slider => apart.reject_from_normalized(axis).length() > OPEN || is_past(&|_| apart.dot(axis)),
             _ if apart.length() > OPEN => true,
             JointKind::Ball => self.bounds.cone.is_some_and(|cone| cone.excess([a, b]) > ball::OVERSHOOT),

@@ -33,7 +33,7 @@ impl JointState {
         let inertia = |id: EntityId| core.state.bodies[id].mass_props.inertia.max_element();
         let acceleration = passing.map(|id| self.torque / inertia(id)).fold(0.0, f32::max);
         let most = SUBSTEPS_PER_MOMENT * (acceleration * assembly.length).sqrt() * core.dt() * 60.0;
-        most.min(self.substeps as f32 * (self.bend(self.frames(core)) / MOST_BEND).sqrt())
+        most.min(self.substeps as f32 * (self.bend(|| self.frames(core)) / MOST_BEND).sqrt())
     }
 
     /// In a small island, the finer steps see to that.

@@ -21,6 +21,10 @@ pub(crate) struct Assembly {
     pub length: f32,
     /// The joints on its hubs, each with the share of its error that it takes out in a substep.
     pub eased: Vec<(EntityId, f32)>,
+    /// The substeps that its springs ask for.
+    pub for_springs: f32,
+    /// The sum of damping × step ÷ mass over the springs on a body, for that on which it is greatest.
+    pub coupling: f32,
     /// In a step.
     pub passes: usize,
     /// The substeps that its scene asks for.
@@ -48,6 +52,11 @@ pub(crate) struct Rest {
 impl Assembly {
     /// With more bodies it is no ragdoll but a tail or a net, whose loads go a long way.
     pub const MOST_LIMBS: usize = 32;
+
+    /// `None` for a joint that is not [eased](Self::eased).
+    pub fn share_of(&self, joint: EntityId) -> Option<f32> {
+        self.eased.binary_search_by_key(&joint, |&(id, _)| id).ok().map(|place| self.eased[place].1)
+    }
 
     /// Whether it surely closes on itself or is held at two places, as a bridge is.
     pub fn has_loop(&self) -> bool {

@@ -79,6 +79,11 @@ impl Joints {
             }
         } else if let Some((desc, before)) = entity.joint.as_deref().zip(change.before.joint.as_deref()) {
             self.retune(core, id, desc);
+            if (desc.stiffness, desc.damping) != (before.stiffness, before.damping) {
+                core.engine
+                    .stale_in_assemblies
+                    .extend(self.all.get(id).filter(|joint| !joint.broken).into_iter().flat_map(JointState::bodies));
+            }
             let bounds =
                 |desc: &JointDesc| (desc.limits, desc.swing_limit, desc.twist_limits, desc.collide, desc.substeps);
             if bounds(desc) != bounds(before) {

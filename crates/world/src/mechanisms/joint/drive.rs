@@ -127,7 +127,7 @@ impl JointState {
             JointKind::Rope => self.sync_rope(core, &mut data),
             JointKind::Spring => {
                 data.set_motor_model(JointAxis::LinX, MotorModel::ForceBased);
-                data.set_motor(JointAxis::LinX, self.length, 0.0, desc.stiffness, self.spring_damping(core, desc));
+                data.set_motor(JointAxis::LinX, self.length, 0.0, desc.stiffness, self.spring_damping(core, id, desc));
             }
             JointKind::Hinge | JointKind::Slider => self.sync_motor(core, &mut data, desc),
             JointKind::Ball => self.sync_ball_motor(core, id, desc),
@@ -142,15 +142,6 @@ impl JointState {
                 self.handle = Some(core.engine.joints.insert(first, second, data, false));
             }
         }
-    }
-
-    /// Rapier's spring is implicit, which damps it by stiffness × substep. That is taken back out
-    /// wherever the spring is soft enough to stay stable without it.
-    fn spring_damping(&self, core: &Core, desc: &JointDesc) -> f32 {
-        let substep = core.dt() / self.substeps as f32;
-        let inverse_mass: f32 = [self.a, self.b].iter().map(|end| end.most_inverse_mass(core)).sum();
-        let is_soft = desc.stiffness * inverse_mass * substep * substep < 0.25;
-        desc.damping - if is_soft { 0.995 * desc.stiffness * substep } else { 0.0 }
     }
 
     fn sync_motor(&self, core: &mut Core, data: &mut GenericJoint, desc: &JointDesc) {

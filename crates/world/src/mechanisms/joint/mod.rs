@@ -18,6 +18,7 @@ mod rest;
 mod saved;
 mod servo;
 mod slender;
+mod spring;
 mod state;
 mod strain;
 mod substeps;

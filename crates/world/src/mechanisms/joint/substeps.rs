@@ -2,7 +2,7 @@
 //!
 //! An iterative solver passes a load along one joint at a time, so the stretch that it leaves grows with
 //! strain × length ÷ substeps², where strain is a load over the mass of the part that passes it on. A light
-//! part that bears nothing has none. Motors and ropes close in on their loads more slowly still, and get
+//! part that bears nothing has none. Motors, ropes and dampers close in on their loads more slowly still, and get
 //! extra passes over the joints within each substep.
 
 use std::collections::BTreeSet;
@@ -100,6 +100,10 @@ impl Joints {
                 let mut assembly = self.plan_assembly(core, bodies, joints);
                 assembly.extra = kept(self, core, &assembly);
                 assembly.extra = self.extra_substeps(core, &assembly).0;
+                for &id in &assembly.joints {
+                    // Its damping goes by the masses and joints about it.
+                    self.all[id].stale |= self.all[id].kind == JointKind::Spring;
+                }
                 self.install(core, assembly);
                 renewed.push(first);
             }
@@ -110,7 +114,8 @@ impl Joints {
     fn plan_assembly(&self, core: &Core, bodies: Vec<EntityId>, joints: BTreeSet<EntityId>) -> Assembly {
         let mass = core.mass_of(&bodies);
         let beyond = self.masses_beyond(core, bodies[0], mass);
-        let is_rigid = |&id: &EntityId| self.all[id].kind != JointKind::Spring;
+        let springs = self.plan_springs(core, &bodies, MOST_EXTRA_SUBSTEPS);
+        let is_rigid = |id: &EntityId| self.all[*id].kind != JointKind::Spring || springs.rods.contains(id);
         // A body passes on what is beyond its second heaviest joint to its heaviest.
         let strain_on = |&body: &EntityId| {
             let (mut loads, mut flimsiest) = ([0.0_f32; 2], 0.0_f32);
@@ -134,7 +139,7 @@ impl Joints {
         let cones = joints.iter().filter(|&&id| self.all[id].bounds.cone.is_some()).count();
         let places: FxHashMap<_, _> = bodies.iter().copied().zip(0_u32..).collect();
         let place_of = |end: End| places.get(&end.body?).copied();
-        let eased = self.eased_joints(core, &bodies);
+        let eased = self.eased_joints(core, &bodies, &springs.rods);
         let least_share = eased.iter().map(|&(_, share)| share).fold(1.0, f32::min);
         Assembly {
             is_ragdoll: is_loose && 3 * cones >= joints.len(),
@@ -142,6 +147,8 @@ impl Joints {
             least_strain: bodies.iter().map(strain_on).fold(0.0, f32::max),
             length: rigid().count().min(LONGEST_PATH) as f32 * (FITTED_LINK / link).clamp(1.0, 4.0) / least_share,
             eased,
+            for_springs: springs.substeps,
+            coupling: springs.coupling,
             passes: self.passes_needed(core, mass, &joints),
             fixed: joints.iter().filter_map(|&id| core.state.entities[id].desc.joint.as_ref()?.substeps).max(),
             is_in_heap: false,
@@ -193,7 +200,7 @@ impl Joints {
         }
     }
 
-    /// The substeps that an assembly's masses ask for, those for this step's pushes, and those for the last step's load.
+    /// The substeps that an assembly's masses and springs ask for, those for this step's pushes, and those for the last step's load.
     fn substeps_for_strain(&self, core: &Core, assembly: &Assembly) -> [f32; 3] {
         // Rapier solves a lone joint exactly.
         if assembly.joints.len() == 1 {
@@ -215,13 +222,14 @@ impl Joints {
         let strains = [assembly.least_strain, pushed.fold(0.0, f32::max) / SWING, borne.fold(0.0, f32::max) / SWING];
         let [least, pushed, borne] =
             strains.map(|strain| SUBSTEPS_PER_STRAIN * (strain * assembly.length).sqrt() * core.dt() * 60.0);
-        [least, pushed, borne.max(self.substeps_for_turning(core, assembly))]
+        [least.max(assembly.for_springs), pushed, borne.max(self.substeps_for_turning(core, assembly))]
     }
 
     /// Files an assembly, and tells rapier how finely to solve it.
     fn install(&mut self, core: &mut Core, assembly: Assembly) {
         let substeps = core.state.meta.substeps + assembly.extra;
-        let passes = (assembly.passes / substeps).saturating_sub(1).max(usize::from(assembly.is_in_heap));
+        let passes = (assembly.passes / substeps).max(assembly.passes_for_springs(substeps, MOST_PASSES / substeps));
+        let passes = passes.saturating_sub(1).max(usize::from(assembly.is_in_heap));
         for &id in &assembly.bodies {
             set_extra(core, id, Extra { substeps: assembly.extra, passes });
             core.engine.tracks.note_in_heap(core.state.bodies[id].handle, assembly.is_in_heap);

@@ -1,0 +1,92 @@
+//! Springs: their damping, and the substeps and passes with which they keep to Hooke's law.
+//!
+//! Rapier solves each spring as if it alone moved its ends. Those that share a body undo part of each other's work, and so give
+//! too much or too little. That goes by their *coupling*: the sum of damping × time ÷ mass. Rapier's springs are
+//! implicit, which adds stiffness × substep to their damping. That is taken back out of those that are stable without it.
+
+use std::collections::BTreeSet;
+
+use lunge_scene::{JointDesc, JointKind};
+
+use super::{End, JointState, Joints};
+use crate::EntityId;
+use crate::core::Core;
+use crate::engine::Assembly;
+
+/// As a share of a spring's stretch.
+const MOST_ERROR: f32 = 0.005;
+/// Of [`End::yielding`] × stiffness × substep², at each end: half of that at which springs with no damping turn unstable.
+const STABLE: f32 = 1.0;
+/// A body's contacts push back on it too, so it is taken to have at least this many joints.
+const FEWEST_SHARERS: u32 = 8;
+/// In N/m for each kilogram of its assembly, whose whole weight would stretch it by half a millimetre.
+const STIFFEST: f32 = 2e4;
+
+/// What an assembly's springs ask of the solver.
+#[derive(Default)]
+pub(super) struct Springs {
+    /// Those too stiff for their swing to be followed. They count as rigid joints.
+    pub rods: BTreeSet<EntityId>,
+    /// In a step, for the others.
+    pub substeps: f32,
+    /// The most on any body, over a step.
+    pub coupling: f32,
+}
+
+impl Joints {
+    /// For the bodies of an assembly, which can have `most` substeps.
+    pub(super) fn plan_springs(&self, core: &Core, bodies: &[EntityId], most: usize) -> Springs {
+        let (mut springs, stiffest) = (Springs::default(), STIFFEST * core.mass_of(bodies));
+        for &body in bodies.iter().filter(|&&id| core.state.bodies[id].joints > 1) {
+            let mut coupling = 0.0;
+            for id in self.attached_to(body).filter(|&id| self.all[id].kind == JointKind::Spring) {
+                let Some(desc) = &core.state.entities[id].desc.joint else { continue };
+                let [end, _] = self.all[id].ends_from(body);
+                let for_stiffness = (desc.stiffness * end.yielding(core) / STABLE).sqrt() * core.dt();
+                if desc.stiffness > stiffest || for_stiffness > most as f32 {
+                    springs.rods.insert(id);
+                } else {
+                    coupling += desc.damping * end.most_inverse_mass(core) * core.dt();
+                    springs.substeps = springs.substeps.max(for_stiffness.ceil());
+                }
+            }
+            springs.coupling = springs.coupling.max(coupling);
+        }
+        springs
+    }
+}
+
+impl Assembly {
+    /// In each of so many substeps, and at most `most`.
+    pub(super) fn passes_for_springs(&self, substeps: usize, most: usize) -> usize {
+        let coupling = self.coupling / substeps as f32;
+        // The share of the error that a pass leaves, in a row of springs.
+        let left = (coupling / (1.0 + coupling)).powi(2);
+        let errors = std::iter::successors(Some(1.0 + coupling), |error| Some(error * left));
+        errors.take(most).take_while(|&error| error > MOST_ERROR).count()
+    }
+}
+
+impl End {
+    /// The most that one newton from each of its body's joints can accelerate it, in 1/kg.
+    fn yielding(&self, core: &Core) -> f32 {
+        let sharers = self.body.map_or(0, |id| core.state.bodies[id].joints.max(FEWEST_SHARERS));
+        sharers as f32 * self.most_inverse_mass(core)
+    }
+}
+
+impl JointState {
+    /// What to tell rapier, in N·s/m.
+    pub(super) fn spring_damping(&self, core: &Core, id: EntityId, desc: &JointDesc) -> f32 {
+        let substep = core.dt() / self.substeps as f32;
+        let implicit = desc.stiffness * substep;
+        let key = self.bodies().find_map(|body| core.engine.assemblies.key_of(body));
+        match key.and_then(|key| core.engine.assemblies[key].share_of(id)) {
+            Some(share) => desc.damping.max(implicit * (1.0 / share - 1.0)),
+            None if implicit * substep * (self.a.yielding(core) + self.b.yielding(core)) < 2.0 * STABLE => {
+                desc.damping - 0.995 * implicit
+            }
+            None => desc.damping,
+        }
+    }
+}

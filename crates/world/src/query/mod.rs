@@ -2,12 +2,12 @@
 
 mod candidates;
 mod saved;
+mod shapecast;
 mod work;
 
 use std::cell::Cell;
 
 use lunge_scene::ColliderDesc;
-use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::query::{PointQueryWithLocation, Ray, RayCast};
 use rapier3d::prelude::{Collider, Shape, SharedShape, TypedShape};
 use serde::{Deserialize, Serialize};
@@ -16,13 +16,10 @@ pub(crate) use candidates::{Candidate, Filter, Search, SharedFreshTree};
 pub(crate) use saved::SavedHit;
 pub(crate) use work::Work;
 
-use crate::engine::collide::{self, DVec3, Gap, RayHit, Solid, Tolerance, cast, gap_between, widen};
+use crate::engine::collide::{self, RayHit, gap_between};
 use crate::engine::{ColliderKey, Moment, Surface};
 use crate::math::{self, Pose, Vector, from_glam};
 use crate::{EntityId, Error, Result, Vec3};
-
-/// A cast that only slides along a surface does not hit it.
-const CAST: Tolerance = Tolerance { touch: 1e-6, graze: 1e-5 };
 
 /// Where a ray or a shape met a collider.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -227,43 +224,6 @@ impl<'w> Search<'w> {
         );
         hits.sort_by(|a, b| a.1.distance.total_cmp(&b.1.distance).then(a.0.cmp(&b.0)));
         Ok(hits.into_iter().map(|(_, hit)| hit).collect())
-    }
-
-    pub fn shapecast(
-        &self,
-        shape: &QueryShape,
-        origin: Vec3,
-        direction: Vec3,
-        max_distance: f32,
-        filter: &QueryFilter,
-    ) -> Result<Option<Hit>> {
-        check_ray(origin, direction, max_distance)?;
-        let (ray, reach) = unit_ray(origin, direction, max_distance);
-        let start = shape.at(ray.origin);
-        let bounds = shape.shape.compute_aabb(&start);
-        let center_ray = Ray::new(bounds.center(), ray.dir);
-        let reaches =
-            |node: Aabb| node.add_half_extents(bounds.half_extents()).intersects_local_ray(&center_ray, reach);
-        let (own, start) = (Solid::of(&*shape.shape), widen(&start));
-        let mut nearest: Option<(f32, Candidate, Gap)> = None;
-        self.each_candidate(&self.filter_for(filter), reaches, |candidate @ Candidate { collider, key, pose }| {
-            self.add_work(16);
-            let (other, other_pose) = (Solid::of(collider.shape()), widen(&pose));
-            // No further than it can be, which keeps shares of the travel precise.
-            let beyond = other.radius_about(other_pose.inverse_transform_point(start.translation));
-            let reach = f64::from(reach).min(beyond + own.radius_about(DVec3::ZERO));
-            let Some((share, gap)) = cast(other, &other_pose, own, &start, ray.dir.as_dvec3() * reach, CAST) else {
-                return;
-            };
-            let distance = (share * reach) as f32;
-            let is_nearer = nearest.is_none_or(|(least, best, _)| (distance, key) < (least, best.key));
-            if is_nearer && !(collider.shape().is_convex() && collider.shape().contains_point(&pose, ray.origin)) {
-                nearest = Some((distance, candidate, gap));
-            }
-        });
-        Ok(nearest.map(|(distance, found, gap)| {
-            self.hit(&found, [gap.point.as_vec3(), gap.normal.as_vec3()], distance, None)
-        }))
     }
 
     pub fn overlap(&self, shape: &QueryShape, position: Vec3, filter: &QueryFilter) -> Result<Vec<EntityId>> {

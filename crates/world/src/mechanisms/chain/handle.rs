@@ -83,10 +83,10 @@ impl Chain<'_> {
                 Error::range(format!("a chain's length must be from 1e-6 to 1e9 metres, not {length}")).about(self.id)
             );
         }
-        self.core.add_work(40 * self.count());
-        let down = self.core.gravity();
-        if let Some(chain) = self.chains.get_mut(self.id) {
-            chain.set_length(length, down);
+        if let Some(chain) = self.chains.get_mut(self.id)
+            && let Some(desc) = &self.core.state.entities[self.id].desc.chain
+        {
+            chain.set_length(self.core, desc, length);
             // From now on its length no longer follows from its ends.
             let desc = &mut self.core.state.entities[self.id].desc;
             if desc.chain.as_ref().is_some_and(|desc| desc.length.is_none())

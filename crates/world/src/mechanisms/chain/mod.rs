@@ -2,6 +2,7 @@
 
 mod handle;
 mod layout;
+mod mend;
 mod obstacle;
 mod saved;
 mod solver;
@@ -10,7 +11,10 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use lunge_scene::{ChainDesc, EntityDesc, Problem};
+use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 
+use self::mend::Mender;
+use self::obstacle::Obstacle;
 use super::{HashFields, Mechanism, file};
 use crate::core::{Change, Core, Problems, State};
 use crate::draw::{DebugLine, LineKind};
@@ -82,11 +86,44 @@ impl ChainState {
         }
     }
 
-    fn set_length(&mut self, length: f32, down: Vector) {
+    /// Call once it is laid out and the colliders are in place. Its slack sagged from the line between its ends, and one with
+    /// no end given was let down from its start.
+    fn clear_layout(&mut self, core: &Core, desc: &ChainDesc) {
+        let (obstacles, mut before) = (self.obstacles_about(core, desc, &[]), self.points.clone());
+        layout::straighten(&mut before);
+        let is_barred = |link: &[Vector]| obstacles.iter().any(|obstacle| obstacle.bars(link[0], link[1]));
+        if desc.to.is_none()
+            && self.pin_end.is_none()
+            && let Some(last_free) = before.windows(2).position(is_barred)
+        {
+            before[last_free..].fill(self.points[last_free]);
+        }
+        self.mender(&obstacles, core.gravity()).clear(&mut self.points, &before);
+    }
+
+    fn set_length(&mut self, core: &Core, desc: &ChainDesc, length: f32) {
+        core.add_work(40 * desc.count);
         if std::mem::replace(&mut self.length, length) != length {
             self.rotations.take();
-            layout::fit(&mut self.points, length, self.pin_end.is_some(), down);
+            let before = self.points.clone();
+            layout::fit(&mut self.points, length, self.pin_end.is_some(), core.gravity());
+            self.mender(&self.obstacles_about(core, desc, &before), core.gravity()).clear(&mut self.points, &before);
         }
+    }
+
+    /// Those that its points, which were at `before`, could meet as they are mended.
+    fn obstacles_about<'a>(&self, core: &'a Core, desc: &ChainDesc, before: &[Vector]) -> Vec<Obstacle<'a>> {
+        let (bounds, mut found) = (Aabb::from_points(self.points.iter().chain(before).copied()), Vec::new());
+        if desc.collide {
+            obstacle::gather(core, self.origin, bounds.loosened(self.length + desc.radius), desc.radius, &mut found);
+            core.add_work(desc.count * found.len());
+        }
+        found
+    }
+
+    fn mender<'a>(&self, obstacles: &'a [Obstacle<'a>], down: Vector) -> Mender<'a> {
+        let link = self.length / (self.points.len() - 1) as f32;
+        Mender { obstacles, link, end_is_fixed: self.pin_end.is_some(), down }
     }
 
     /// Brings `origin` to its root, once that has strayed.
@@ -184,7 +221,10 @@ impl Mechanism for Chains {
     }
 
     fn add(&mut self, core: &mut Core, planned: Self) {
-        for (id, chain) in planned.all {
+        for (id, mut chain) in planned.all {
+            if let Some(desc) = &core.state.entities[id].desc.chain {
+                chain.clear_layout(core, desc);
+            }
             file(core, [&mut self.all, &mut self.waiting], id, chain);
         }
     }
@@ -215,11 +255,12 @@ impl Mechanism for Chains {
             let is_new = is_changed && self.to_lay_out(core, change).is_some();
             let mut chain = self.take(was.id).filter(|_| !is_new).unwrap_or_else(|| {
                 let pin_end = desc.pin_end.as_ref().and_then(|end| core.state.entities.resolve(was.id, end).ok());
-                ChainState::laid_out(core, was.id, desc, pin_end)
+                let mut chain = ChainState::laid_out(core, was.id, desc, pin_end);
+                chain.clear_layout(core, desc);
+                chain
             });
             if let Some(length) = desc.length.filter(|_| is_changed) {
-                core.add_work(40 * desc.count);
-                chain.set_length(length, core.gravity());
+                chain.set_length(core, desc, length);
             }
             file(core, [&mut self.all, &mut self.waiting], was.id, chain);
         }

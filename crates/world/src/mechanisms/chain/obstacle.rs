@@ -4,7 +4,9 @@ use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 use rapier3d::parry::query::Ray;
 use rapier3d::prelude::Shape;
 
+use crate::BodyKind;
 use crate::core::Core;
+use crate::engine::collide::{RayHit, cast_ray};
 use crate::engine::{ColliderKey, Surface};
 use crate::math::{Pose, Vector};
 use crate::query::Filter;
@@ -21,6 +23,7 @@ pub(super) struct Obstacle<'a> {
     pub travel: Vector,
     /// Whether a point could cross it between two substeps, or has no inside to be found in.
     is_thin: bool,
+    is_static: bool,
     clearance: f32,
     /// The centre and squared radius of a ball outside which no point is too near.
     ball: (Vector, f32),
@@ -46,6 +49,7 @@ pub(super) fn gather<'a>(core: &'a Core, origin: Vector, reach: Aabb, radius: f3
             bounds,
             travel,
             is_thin,
+            is_static: core.state.bodies.get(candidate.key.owner).is_some_and(|body| body.kind == BodyKind::Static),
             clearance,
             ball,
         });
@@ -63,12 +67,33 @@ impl Obstacle<'_> {
         if to.distance_squared(self.ball.0) > self.ball.1 {
             return None;
         }
-        let (least, most) = if self.is_thin { (from.min(to), from.max(to)) } else { (to, to) };
+        self.push_out([from, to], self.is_thin, point)
+    }
+
+    /// The same as the step ends, for a point that may have come a long way.
+    pub fn stop(&self, from: Vector, point: &mut Vector) -> Option<Vector> {
+        self.push_out([from, *point], true, point)
+    }
+
+    /// Whether it is static, and a line goes into it: for a mesh, through the front of a triangle.
+    pub fn bars(&self, from: Vector, to: Vector) -> bool {
+        let (direction, length) = (to - from).normalize_and_length();
+        let hit = || cast_ray(self.shape, &self.pose, &Ray::new(from, direction), length);
+        let enters = |hit: RayHit| hit.distance > 0.0 && hit.normal.is_none_or(|normal| normal.dot(direction) < 0.0);
+        self.is_static && length > 0.0 && hit().is_some_and(|hit| enters(hit) && self.surface.stops(-direction, 0.0))
+    }
+
+    #[inline(always)]
+    fn push_out(&self, [from, to]: [Vector; 2], is_swept: bool, point: &mut Vector) -> Option<Vector> {
+        let (least, most) = if is_swept { (from.min(to), from.max(to)) } else { (to, to) };
         if !self.bounds.intersects(&Aabb::new(least, most)) {
             return None;
         }
         let inside = self.pose.inverse_transform_point(to);
-        let (surface, normal) = self.touch(self.pose.inverse_transform_point(from), inside)?;
+        let (surface, normal) = is_swept
+            .then(|| self.crossing(self.pose.inverse_transform_point(from), inside))
+            .flatten()
+            .or_else(|| self.touch(inside))?;
         let outwards = self.pose.rotation * normal;
         self.surface.stops(outwards, (self.pose * surface - from).dot(outwards)).then(|| {
             // Only along the normal, since the obstacle's frame may be too coarse to say where else it is.
@@ -77,18 +102,22 @@ impl Obstacle<'_> {
         })
     }
 
-    /// The nearest surface point and its normal, in the obstacle's frame, if the point is too near or past it.
+    /// Where a path first meets the surface, and the normal that faces it there, in the obstacle's frame.
     #[inline(never)]
-    fn touch(&self, from: Vector, to: Vector) -> Option<(Vector, Vector)> {
-        if self.is_thin && from != to {
-            let ray = Ray::new(from, to - from);
-            if let Some(hit) =
-                self.shape.cast_local_ray_and_get_normal(&ray, 1.0, true).filter(|hit| hit.time_of_impact > 0.0)
-            {
-                let normal = hit.normal * -hit.normal.dot(ray.dir).signum();
-                return Some((to - normal * (to - ray.point_at(hit.time_of_impact)).dot(normal), normal));
-            }
-        }
+    fn crossing(&self, from: Vector, to: Vector) -> Option<(Vector, Vector)> {
+        let (direction, length) = Some((to - from).normalize_and_length()).filter(|&(_, length)| length > 0.0)?;
+        let ray = Ray::new(from, direction);
+        let (distance, normal) = if self.shape.is_convex() {
+            self.shape.cast_local_ray_and_get_normal(&ray, length, true).map(|hit| (hit.time_of_impact, hit.normal))?
+        } else {
+            cast_ray(self.shape, &Pose::IDENTITY, &ray, length).and_then(|hit| Some((hit.distance, hit.normal?)))?
+        };
+        (distance > 0.0).then(|| (ray.point_at(distance), normal * -normal.dot(direction).signum()))
+    }
+
+    /// The nearest surface point and its normal, in the obstacle's frame, if the point is too near or inside.
+    #[inline(never)]
+    fn touch(&self, to: Vector) -> Option<(Vector, Vector)> {
         let nearest = self.shape.project_local_point(to, false);
         let inside = nearest.is_inside && self.shape.is_convex();
         let away = if inside { nearest.point - to } else { to - nearest.point };

@@ -16,7 +16,10 @@ const MOST_SUBSTEPS: f32 = 128.0;
 /// Enough to make a thousand points move as one.
 const MOST_VISCOSITY: f32 = 1e6;
 /// The share of a link's length that the solver leaves as error.
-const TOLERANCE: f32 = 2e-3;
+pub(super) const TOLERANCE: f32 = 2e-3;
+/// The share of its length by which a link may push its ends apart in a substep, while the chain touches something. A straight
+/// chain that is pressed on a surface would ask for pushes without end.
+const MOST_PUSH: f32 = 0.1;
 /// In 1/s: how quickly a point on a surface takes up its motion, and a zigzag between neighbours dies away.
 const SURFACE_DRAG: f32 = 12.0;
 const BENDING_DRAG: f32 = 20.0;
@@ -78,7 +81,7 @@ fn greatest(values: impl Iterator<Item = f32>) -> f32 {
 }
 
 /// The greatest error in a link's length, as a share of it.
-fn stretch(points: &[Vector], link: f32) -> f32 {
+pub(super) fn stretch(points: &[Vector], link: f32) -> f32 {
     greatest(points.windows(2).map(|pair| (pair[0].distance_squared(pair[1]) - link * link).abs()))
         / (2.0 * link * link)
 }
@@ -145,7 +148,11 @@ impl Step<'_> {
             chain.tension = 0.0;
             self.eject_all(&mut chain.points, obstacles);
         } else {
-            self.mend(&mut chain.points, obstacles, link, time == 0.0);
+            if time == 0.0 {
+                self.eject_all(&mut chain.points, obstacles);
+            }
+            // A violent step leaves some stretch.
+            chain.mender(obstacles, self.gravity).mend(&mut chain.points);
         }
     }
 
@@ -243,9 +250,10 @@ impl Step<'_> {
                 carried = error - link.carry * carried;
                 link.pull = carried;
             }
+            let least_pull = if touches.is_empty() { f32::MIN } else { -MOST_PUSH * length };
             let (mut below, mut from_below) = (0.0, Vector::ZERO);
             for (index, link) in links.iter_mut().enumerate().rev() {
-                link.pull = link.pull * link.inverse_pivot - below;
+                link.pull = (link.pull * link.inverse_pivot - below).max(least_pull - link.total_pull);
                 link.total_pull += link.pull;
                 below = link.carry * link.pull;
                 let by = (from_below - link.direction * link.pull) * self.mobility(index + 1, last);
@@ -302,32 +310,6 @@ impl Step<'_> {
         let free = 1..points.len() - usize::from(self.end.is_some());
         for point in &mut points[free] {
             obstacles.iter().for_each(|obstacle| _ = obstacle.eject(*point, point, 0.0));
-        }
-    }
-
-    /// Takes out, by moving points alone, what stretch a violent step left.
-    fn mend(&self, points: &mut [Vector], obstacles: &[Obstacle], link: f32, is_frozen: bool) {
-        if is_frozen {
-            self.eject_all(points, obstacles);
-        }
-        for round in 0..16 {
-            if stretch(points, link) < 2.0 * TOLERANCE {
-                return;
-            }
-            if self.end.is_some() {
-                // Evening out is slow to spread along a long chain.
-                if round % 4 == 3 && stretch(points, link) > 4.0 * TOLERANCE {
-                    layout::fit(points, link * (points.len() - 1) as f32, true, self.gravity);
-                }
-                layout::even_out(points, link);
-                self.eject_all(points, obstacles);
-                continue;
-            }
-            for index in 1..points.len() {
-                let from = points[index];
-                points[index] = layout::drawn_to(points[index - 1], from, link);
-                obstacles.iter().for_each(|obstacle| _ = obstacle.eject(from, &mut points[index], 0.0));
-            }
         }
     }
 }

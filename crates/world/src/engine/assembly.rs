@@ -19,7 +19,7 @@ pub(crate) struct Assembly {
     pub least_strain: f32,
     /// How much a strain matters: its number of joints, and more if they are short or eased.
     pub length: f32,
-    /// The joints on its hubs, each with the share of its error that it takes out in a substep.
+    /// Its rods and the joints on its hubs, each with the share of its error that it takes out in a substep.
     pub eased: Vec<(EntityId, f32)>,
     /// The substeps that its springs ask for.
     pub for_springs: f32,

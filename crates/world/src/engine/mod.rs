@@ -48,7 +48,7 @@ pub(crate) use self::pipeline::{LENGTH_UNIT, Pipeline, StepSettings};
 pub(crate) use self::presses::Press;
 pub(crate) use self::recycling::callbacks_for;
 pub(crate) use self::redundancy::Redundant;
-pub(crate) use self::retrace::{FineContact, Islands, Path, StepContext};
+pub(crate) use self::retrace::{FOLLOWED_BIT, FineContact, Islands, Path, StepContext};
 pub(crate) use self::rotor::may_wobble;
 use self::scenery::Scenery;
 pub(crate) use self::scenery::swept_bounds;

@@ -9,11 +9,14 @@ use crate::engine::Redundant;
 use crate::engine::collide::{DPose3, DVec3, widen};
 use crate::engine::joint_rows::axes_in;
 
+/// Marks the `user_data` of a spring whose swing rapier's substeps follow. Another's stretch is partly their error, and no energy.
+pub(crate) const FOLLOWED_BIT: u128 = 1 << 33;
+
 /// What a solve is for.
 #[derive(Clone, Copy)]
 pub(super) enum Phase {
-    /// Moving bodies out of where they should not be: speeds stand for distances.
-    Shift,
+    /// Moving bodies out of where they should not be, in a tick of this length: speeds stand for distances.
+    Shift(f64),
     /// Sudden changes of velocity, before a step of this length.
     Impact(f64),
     /// The velocities at the end of a step of this length. The rows are those of its middle.
@@ -88,7 +91,7 @@ impl Link<'_> {
         for axis in axes_in(self.joint.locked_axes - self.redundant.locks) {
             let mut row = halfway.row(axis, all);
             row.target = match phase {
-                Phase::Shift => -offsets[axis],
+                Phase::Shift(_) => -offsets[axis],
                 Phase::Impact(_) => 0.0,
                 // The mean of the speeds before and after is zero.
                 Phase::Load(_) => -row.speed(all),
@@ -101,11 +104,21 @@ impl Link<'_> {
             rows[locks.clone()].iter().for_each(|lock| row.respect(lock, all));
             rows.push(row);
         };
-        if let Phase::Load(time) = phase {
-            // A spring about the axis only braces a limit, which is exact here.
-            let is_brace = |axis: usize| axis == 3 && self.joint.motors[axis].stiffness > 0.0;
-            for axis in axes_in(self.joint.motor_axes - self.redundant.motors).filter(|&axis| !is_brace(axis)) {
-                add(halfway.motor(axis, offsets[axis], time, all));
+        match phase {
+            Phase::Load(time) => {
+                // A spring about the axis only braces a limit, which is exact here.
+                let is_brace = |axis: usize| axis == 3 && self.joint.motors[axis].stiffness > 0.0;
+                for axis in axes_in(self.joint.motor_axes - self.redundant.motors).filter(|&axis| !is_brace(axis)) {
+                    add(halfway.motor(axis, offsets[axis], time, all));
+                }
+            }
+            Phase::Impact(_) if self.is_followed() => {}
+            // A stiff spring that a shift stretched would have gained energy, and one that a hit set ringing would ring on.
+            Phase::Shift(time) | Phase::Impact(time) => {
+                let stiffness = f64::from(self.joint.motors[0].stiffness);
+                if self.is_tether() && stiffness > 0.0 {
+                    add(Row { softness: 1.0 / (stiffness * time * time), ..self.row(0, all) });
+                }
             }
         }
         for axis in axes_in(self.joint.limit_axes - self.redundant.limits) {
@@ -114,7 +127,7 @@ impl Link<'_> {
                 (!self.is_tether() && !self.is_cone(axis)).then_some((row, offsets[axis] - f64::from(limits.min)));
             for (row, room) in least.into_iter().chain([(row.reversed(all), f64::from(limits.max) - offsets[axis])]) {
                 let target = match phase {
-                    Phase::Shift => -room,
+                    Phase::Shift(_) => -room,
                     Phase::Impact(time) => -room.max(0.0) / time,
                     Phase::Load(time) => -2.0 * room.max(0.0) / time - row.speed(all),
                 };
@@ -130,8 +143,28 @@ impl Link<'_> {
         if stiffness == 0.0 && !(self.is_tether() && self.joint.limit_axes.is_empty()) {
             return Row { target: motor.target_vel.into(), bounds: [-most, most], ..row };
         }
-        let resistance = (f64::from(motor.damping).max(0.0) + 0.6 * stiffness * time).max(1e-30);
-        let target = stiffness * (f64::from(motor.target_pos) - offset) / resistance;
+        // Pulling by its mean stretch keeps its energy, and by its last one closes its error.
+        let by_stretch = stiffness * time * if self.is_followed() { 0.25 } else { 0.5 };
+        // A damper goes by the mean speed, unless that would turn the speed round.
+        let damping = f64::from(motor.damping).max(0.0);
+        let at_start =
+            if self.is_followed() { (0.5 * damping).min(1.0 / (row.mobility * time)) } else { 0.5 * damping };
+        let resistance = (by_stretch + damping - at_start).max(1e-30);
+        let pull = stiffness * (f64::from(motor.target_pos) - offset) - (by_stretch + at_start) * row.speed(all);
+        let target = pull / resistance;
         Row { target, softness: 1.0 / (resistance * time), ..row }
+    }
+
+    fn is_followed(&self) -> bool {
+        self.joint.user_data & FOLLOWED_BIT != 0
+    }
+
+    /// In rad/s: how fast a spring swings, if that is followed.
+    pub fn swing_rate(&self, all: &[SolverBody]) -> f64 {
+        if self.is_followed() {
+            (f64::from(self.joint.motors[0].stiffness) * self.row(0, all).mobility).sqrt()
+        } else {
+            0.0
+        }
     }
 }

@@ -44,6 +44,7 @@ use self::findings::Findings;
 use self::island::Island;
 pub(crate) use self::island::Islands;
 use self::leg::Motion;
+pub(crate) use self::link::FOLLOWED_BIT;
 use self::mover::{Mover, Role, motion_at};
 use self::review::{Pressure, Reviewer};
 use self::roll::Roll;

@@ -14,6 +14,8 @@ use crate::engine::rotor::turned;
 /// In radians: how far a body may turn on one set of contacts, and on one set of joint rows.
 const CONTACT_TURN: f64 = 0.25;
 const JOINT_TURN: f64 = 0.15;
+/// In radians of its phase: how far a spring may swing in a leg.
+const SPRING_SWING: f64 = 0.4;
 /// In m/s: the fastest that an overlap is undone, as in rapier.
 const EASE_OUT: f64 = 3.0;
 
@@ -77,11 +79,13 @@ impl Cluster<'_> {
         members.iter().map(|&(seat, _)| self.motion(seat, &self.bodies)).collect()
     }
 
-    /// At most `time`, and short enough that no member turns more than `leeway` times what it should.
+    /// At most `time`, and short enough that no member turns, and no spring swings, more than `leeway` times what it should.
     fn longest_leg(&self, members: &[(usize, &Mover)], time: f64, leeway: f64) -> f64 {
         let turn = leeway * if self.links.is_empty() { CONTACT_TURN } else { JOINT_TURN };
         let rate = |&(seat, mover): &(usize, &Mover)| mover.tilt_rate(&self.motion(seat, &self.bodies));
-        let steps = (members.iter().map(rate).fold(0.0, f64::max) * time / turn).ceil();
+        let swing = self.links.iter().map(|link| link.swing_rate(&self.bodies)).fold(0.0, f64::max);
+        let for_turns = members.iter().map(rate).fold(0.0, f64::max) * time / turn;
+        let steps = for_turns.max(swing * time / (leeway * SPRING_SWING)).ceil();
         if steps > 1.0 { time / steps } else { time }
     }
 
@@ -111,7 +115,7 @@ impl Cluster<'_> {
         for (rows, point) in self.contacts.iter_mut().zip(&self.points) {
             rows.restart((-point.gap).min(most));
         }
-        let mut joints = self.joint_rows(Phase::Shift, &moves);
+        let mut joints = self.joint_rows(Phase::Shift(stepper.dt), &moves);
         solve(&mut moves, &mut joints, &mut self.contacts, false);
         let excess = |&(seat, mover): &(usize, &Mover)| {
             let bearable = 0.5 * f64::from(mover.extent.thickness).max(MARGIN);

@@ -20,10 +20,12 @@ pub(super) struct Obstacle<'a> {
     /// Where a point's centre could touch it.
     bounds: Aabb,
     /// How far it moved in the step.
-    pub travel: Vector,
+    travel: Vector,
     /// Whether a point could cross it between two substeps, or has no inside to be found in.
     is_thin: bool,
     is_static: bool,
+    friction: f32,
+    dt: f32,
     clearance: f32,
     /// The centre and squared radius of a ball outside which no point is too near.
     ball: (Vector, f32),
@@ -50,6 +52,8 @@ pub(super) fn gather<'a>(core: &'a Core, origin: Vector, reach: Aabb, radius: f3
             travel,
             is_thin,
             is_static: core.state.bodies.get(candidate.key.owner).is_some_and(|body| body.kind == BodyKind::Static),
+            friction: candidate.collider.friction(),
+            dt: core.dt(),
             clearance,
             ball,
         });
@@ -70,7 +74,17 @@ impl Obstacle<'_> {
         self.push_out([from, to], self.is_thin, point)
     }
 
-    /// The same as the step ends, for a point that may have come a long way.
+    /// How far its surface moved in the step, where it has this normal.
+    pub fn carry(&self, normal: Vector) -> Vector {
+        self.travel + self.surface.velocity(normal) * self.dt
+    }
+
+    /// What friction takes back of a point's `slip` over it, as it pushes the point out by `push` metres.
+    pub fn grip(&self, slip: Vector, normal: Vector, push: f32) -> Vector {
+        -slip.reject_from_normalized(normal).clamp_length_max(self.friction * push)
+    }
+
+    /// The same as [`Self::eject`] as the step ends, for a point that may have come a long way.
     pub fn stop(&self, from: Vector, point: &mut Vector) -> Option<Vector> {
         self.push_out([from, *point], true, point)
     }

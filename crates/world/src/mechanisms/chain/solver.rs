@@ -37,7 +37,7 @@ pub(super) struct Workspace {
 #[derive(Clone, Copy, Default)]
 struct Touch {
     normal: Vector,
-    /// How far the obstacle moved in the step, and how far it has pushed the point in this substep.
+    /// How far its surface moved in the step, and how far it has pushed the point in this substep.
     travel: Vector,
     push: f32,
 }
@@ -186,7 +186,7 @@ impl Step<'_> {
 
             workspace.before.clone_from(&chain.points);
             self.coast(chain, free.clone(), substep);
-            self.pull_links(&mut chain.points, obstacles, workspace, link, left / time);
+            self.pull_links(&mut chain.points, obstacles, workspace, link, [substep / time, left / time]);
             chain.tension = greatest(workspace.links.iter().map(|link| link.total_pull)) / (substep * substep);
             // Only the pulls are read from positions, whose rounding would swallow a short substep's gravity.
             let coasting = if needed > rate { energy(&chain.velocities) } else { f32::MAX };
@@ -225,14 +225,14 @@ impl Step<'_> {
         chain.points.iter_mut().zip(velocities).for_each(|(point, velocity)| *point += *velocity * substep);
     }
 
-    /// Brings the links back to length and the points out of obstacles.
+    /// Brings the links back to length and the points out of obstacles, in a `share` of the step after which `early` is to come.
     fn pull_links(
         &self,
         points: &mut [Vector],
         obstacles: &[Obstacle],
         workspace: &mut Workspace,
         length: f32,
-        early: f32,
+        [share, early]: [f32; 2],
     ) {
         let last = points.len() - 1;
         workspace.links.clear();
@@ -266,9 +266,14 @@ impl Step<'_> {
                     let inside = points[index];
                     if let Some(normal) = obstacle.eject(before[index], &mut points[index], early) {
                         touches.resize(last + 1, Touch::default());
-                        met_something |= touches[index].push == 0.0;
                         let push = touches[index].push + inside.distance(points[index]).max(f32::MIN_POSITIVE);
-                        touches[index] = Touch { normal, travel: obstacle.travel, push };
+                        let travel = obstacle.carry(normal);
+                        if touches[index].push == 0.0 {
+                            met_something = true;
+                            points[index] +=
+                                obstacle.grip(points[index] - before[index] - travel * share, normal, push);
+                        }
+                        touches[index] = Touch { normal, travel, push };
                     }
                 }
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use lunge_scene::{JointDesc, JointKind};
-use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, MotorModel, RigidBodyHandle};
+use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, RigidBodyHandle};
 
 use super::limit::Left;
 use super::{End, JointState, Joints};
@@ -125,10 +125,7 @@ impl JointState {
         }
         match self.kind {
             JointKind::Rope => self.sync_rope(core, &mut data),
-            JointKind::Spring => {
-                data.set_motor_model(JointAxis::LinX, MotorModel::ForceBased);
-                data.set_motor(JointAxis::LinX, self.length, 0.0, desc.stiffness, self.spring_damping(core, id, desc));
-            }
+            JointKind::Spring => self.sync_spring(core, id, desc, &mut data),
             JointKind::Hinge | JointKind::Slider => self.sync_motor(core, &mut data, desc),
             JointKind::Ball => self.sync_ball_motor(core, id, desc),
             JointKind::Fixed => {}

@@ -8,6 +8,7 @@ use std::f32::consts::TAU;
 
 use lunge_scene::JointKind;
 
+use super::spring::ROD_SHARE;
 use super::{JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
@@ -25,14 +26,15 @@ const HARMLESS: f32 = 3.0;
 const HELD: f32 = 0.2;
 
 impl Joints {
-    /// Each joint on a hub among these bodies, with the share of its error that it may take out in a substep. Sorted.
+    /// Each rod and each joint on a hub among these bodies, with the share of its error that it may take out in a substep. Sorted.
     pub(super) fn eased_joints(
         &self,
         core: &Core,
         bodies: &[EntityId],
         rods: &BTreeSet<EntityId>,
     ) -> Vec<(EntityId, f32)> {
-        let mut eased = Vec::new();
+        let is_linked = bodies.iter().any(|&id| core.state.bodies[id].joints > 1);
+        let mut eased: Vec<_> = rods.iter().filter(|_| is_linked).map(|&id| (id, ROD_SHARE)).collect();
         for &hub in bodies.iter().filter(|&&id| core.state.bodies[id].joints > 2) {
             let rigid: Vec<_> =
                 self.attached_to(hub).filter(|id| !self.all[*id].is_tether() || rods.contains(id)).collect();

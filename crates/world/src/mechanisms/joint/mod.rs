@@ -150,11 +150,14 @@ impl Joints {
     }
 
     /// An awake body of each joint that rapier's step left out of shape, and of each of the awake `assemblies` with a part
-    /// that it crushed.
+    /// that it crushed or let sink.
     pub fn strained_bodies(&self, core: &Core, mut assemblies: Vec<EntityId>) -> Vec<RigidBodyHandle> {
         // Those are too large to be put right.
         assemblies.retain(|&key| !core.engine.assemblies[key].is_in_heap);
-        let crushed = assemblies.iter().filter_map(|&key| pinch::crushed_part(core, &core.engine.assemblies[key]));
+        let crushed = assemblies
+            .iter()
+            .map(|&key| &core.engine.assemblies[key])
+            .filter_map(|assembly| pinch::crushed_part(core, assembly).or_else(|| self.sunk_wheel(core, assembly)));
         let awake = self.joints_in(core, &assemblies);
         let strained = self.listed(&awake).filter_map(|(_, joint)| {
             let body = joint.bodies().find(|&body| core.is_awake(body))?;

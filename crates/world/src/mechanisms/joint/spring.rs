@@ -7,11 +7,12 @@
 use std::collections::BTreeSet;
 
 use lunge_scene::{JointDesc, JointKind};
+use rapier3d::prelude::{GenericJoint, JointAxis, MotorModel};
 
 use super::{End, JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
-use crate::engine::Assembly;
+use crate::engine::{Assembly, FOLLOWED_BIT};
 
 /// As a share of a spring's stretch.
 const MOST_ERROR: f32 = 0.005;
@@ -19,8 +20,12 @@ const MOST_ERROR: f32 = 0.005;
 const STABLE: f32 = 1.0;
 /// A body's contacts push back on it too, so it is taken to have at least this many joints.
 const FEWEST_SHARERS: u32 = 8;
-/// In N/m for each kilogram of its assembly, whose whole weight would stretch it by half a millimetre.
+/// A spring is a rod if it asks for more substeps a second than this, and has more N/m than this for each kilogram of its assembly,
+/// whose whole weight would stretch it by half a millimetre. If that were followed, any nudge to a position would be an explosion.
+const FASTEST: f32 = 32.0 * 60.0;
 const STIFFEST: f32 = 2e4;
+/// The most of its error that a rod takes out in a substep. It keeps the speed with which it does, so more would pump up a chain.
+pub(super) const ROD_SHARE: f32 = 0.25;
 
 /// What an assembly's springs ask of the solver.
 #[derive(Default)]
@@ -37,20 +42,22 @@ impl Joints {
     /// For the bodies of an assembly, which can have `most` substeps.
     pub(super) fn plan_springs(&self, core: &Core, bodies: &[EntityId], most: usize) -> Springs {
         let (mut springs, stiffest) = (Springs::default(), STIFFEST * core.mass_of(bodies));
-        for &body in bodies.iter().filter(|&&id| core.state.bodies[id].joints > 1) {
+        for &body in bodies {
             let mut coupling = 0.0;
             for id in self.attached_to(body).filter(|&id| self.all[id].kind == JointKind::Spring) {
                 let Some(desc) = &core.state.entities[id].desc.joint else { continue };
                 let [end, _] = self.all[id].ends_from(body);
                 let for_stiffness = (desc.stiffness * end.yielding(core) / STABLE).sqrt() * core.dt();
-                if desc.stiffness > stiffest || for_stiffness > most as f32 {
+                if for_stiffness > if desc.stiffness > stiffest { FASTEST * core.dt() } else { most as f32 } {
                     springs.rods.insert(id);
                 } else {
                     coupling += desc.damping * end.most_inverse_mass(core) * core.dt();
                     springs.substeps = springs.substeps.max(for_stiffness.ceil());
                 }
             }
-            springs.coupling = springs.coupling.max(coupling);
+            if core.state.bodies[body].joints > 1 {
+                springs.coupling = springs.coupling.max(coupling);
+            }
         }
         springs
     }
@@ -76,17 +83,20 @@ impl End {
 }
 
 impl JointState {
-    /// What to tell rapier, in N·s/m.
-    pub(super) fn spring_damping(&self, core: &Core, id: EntityId, desc: &JointDesc) -> f32 {
+    pub(super) fn sync_spring(&self, core: &Core, id: EntityId, desc: &JointDesc, data: &mut GenericJoint) {
         let substep = core.dt() / self.substeps as f32;
         let implicit = desc.stiffness * substep;
         let key = self.bodies().find_map(|body| core.engine.assemblies.key_of(body));
-        match key.and_then(|key| core.engine.assemblies[key].share_of(id)) {
+        let share = key.and_then(|key| core.engine.assemblies[key].share_of(id));
+        let is_followed =
+            share.is_none() && implicit * substep * (self.a.yielding(core) + self.b.yielding(core)) < 2.0 * STABLE;
+        let damping = match share {
             Some(share) => desc.damping.max(implicit * (1.0 / share - 1.0)),
-            None if implicit * substep * (self.a.yielding(core) + self.b.yielding(core)) < 2.0 * STABLE => {
-                desc.damping - 0.995 * implicit
-            }
+            None if is_followed => desc.damping - 0.995 * implicit,
             None => desc.damping,
-        }
+        };
+        data.user_data = u128::from(id.raw()) | if is_followed { FOLLOWED_BIT } else { 0 };
+        data.set_motor_model(JointAxis::LinX, MotorModel::ForceBased);
+        data.set_motor(JointAxis::LinX, self.length, 0.0, desc.stiffness, damping);
     }
 }

@@ -202,9 +202,9 @@ impl Joints {
 
     /// The substeps that an assembly's masses and springs ask for, those for this step's pushes, and those for the last step's load.
     fn substeps_for_strain(&self, core: &Core, assembly: &Assembly) -> [f32; 3] {
-        // Rapier solves a lone joint exactly.
+        // Rapier solves a lone joint's load exactly.
         if assembly.joints.len() == 1 {
-            return [0.0; 3];
+            return [assembly.for_springs, 0.0, 0.0];
         }
         // What each joint bore in the last step, and the pushes for this one, in m/s².
         let borne = assembly

@@ -1,5 +1,7 @@
 //! Extra substeps for what forces do not tell of: a beam that bends, and wheels that spin.
 
+use rapier3d::prelude::RigidBodyHandle;
+
 use super::{JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
@@ -12,6 +14,8 @@ const SUBSTEPS_PER_MOMENT: f32 = 0.2;
 /// The radians that it may turn in a substep, and the most substeps for that at 60 Hz. With fewer a cart sinks and veers, and
 /// with more it runs no straighter.
 const WHEEL: [f32; 2] = [0.05, 24.0];
+/// In radians: a wheel that turns less in a step sinks by under a millimetre.
+const SLOW_ROLL: f32 = 0.1;
 /// A rotor loses a share of its turns: a twelfth of that angle squared.
 const ROTOR: [f32; 2] = [0.12, 64.0];
 
@@ -22,6 +26,20 @@ impl Joints {
         }
         let needed = |joint: &JointState| joint.substeps_for_bend(core, assembly).max(joint.substeps_for_spin(core));
         self.listed(&assembly.joints).map(|(_, joint)| needed(joint)).fold(0.0, f32::max)
+    }
+
+    /// A wheel on springs that rolled fast in rapier's step. That takes the point of its rim that touched to be the lowest still,
+    /// so the springs press it into the ground, much faster than a rigid cart could fall.
+    pub(super) fn sunk_wheel(&self, core: &Core, assembly: &Assembly) -> Option<RigidBodyHandle> {
+        let has_sunk = |&handle: &RigidBodyHandle| {
+            core.engine.tracks.of(handle).extent.is_round
+                && core.engine.bodies[handle].angvel().length() * core.dt() > SLOW_ROLL
+                && core.engine.touches_anything(handle)
+        };
+        let axles = self.listed(&assembly.joints).filter(|(_, joint)| joint.is_free_hinge());
+        let parts = axles.flat_map(|(_, joint)| joint.bodies()).filter(|&id| core.is_awake(id));
+        let mut handles = parts.map(|id| core.state.bodies[id].handle);
+        (assembly.for_springs > 0.0).then(|| handles.find(has_sunk)).flatten()
     }
 }
 

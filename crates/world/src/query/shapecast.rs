@@ -13,6 +13,8 @@ use crate::{Result, Vec3};
 const CAST: Tolerance = Tolerance { touch: 1e-6, graze: 1e-5 };
 /// In metres: as deep as a body under a heavy load lies in the ground.
 const RESTING_DEPTH: f64 = 0.04;
+/// In metres: enough to meet a ramp on its face, and not on its foot.
+const CLEARANCE: f64 = 1e-4;
 /// In metres: a point that is no higher over a surface is on it.
 const FLUSH: f64 = 5e-4;
 
@@ -94,7 +96,7 @@ impl<'w> Search<'w> {
             if let Some(gap) = gap.filter(is_ground)
                 && deepest.is_none_or(|(order, _)| (gap.distance, key) < order)
             {
-                deepest = Some(((gap.distance, key), gap.normal * -gap.distance));
+                deepest = Some(((gap.distance, key), gap.normal * (CLEARANCE - gap.distance)));
             }
         });
         deepest.map(|(_, lift)| lift)

@@ -88,4 +88,54 @@ for _, hub in { { 12, 50, 1e5 }, { 12, 50, 1e9 }, { 8, 2, 1e8 } } do
 	end)
 end
 
+for _, stiffness in { 300, 3000, 20000 } do
+	case(`a plunger of {stiffness} N/m gives its energy to its ball`, function()
+		local plunger = dynamic(box(0.05, 0.03, 0.03), X * 0, { mass = 0.1 })
+		local shot = dynamic(ball(0.014), X * 0.039, { mass = 0.08 })
+		spawn({ joint = { kind = "slider", a = plunger, axis = X } })
+		spring(-X * 0.2, { a = plunger, stiffness = stiffness, length = 0.3 })
+		step(6)
+		local speed = 0.1 * math.sqrt(stiffness / 0.18)
+		near(shot.body.velocity.x, speed, 0.05 * speed, "less what their soft contact absorbs")
+	end)
+end
+
+case("a whirling row of stiff springs gains no energy", function(world)
+	world.gravity = -Y * G
+	local links = {}
+	for i = 1, 5 do
+		links[i] = dynamic(ball(0.1), X * 0.5 * i, { mass = if i == 5 then 20 else 1 })
+		spring(Y * 0, { a = links[i], b = links[i - 1], stiffness = 1e5, damping = 10 })
+	end
+	local energy = most(600, function()
+		local sum = 0
+		for _, link in links do
+			sum += link.body.mass * (G * link.position.y + 0.5 * link.body.velocity:length() ^ 2)
+		end
+		return sum
+	end)
+	under(energy, 0.01 * 20 * G * 2.5, "the energy, against that of its fall")
+end)
+
+local tyre = { shape = "cylinder", radius = 0.35, height = 0.2, friction = 1, rotation = { roll = "90deg" } }
+for _, shape in { tyre, ball(0.35, { friction = 1 }) } do
+	case(`{shape.shape} wheels on springs roll on the road, and not in it`, function()
+		suite.floor()
+		local car, wheel = dynamic(box(1, 0.4, 4), Y * 0.9, { mass = 1200, velocity = Z * 14 }), nil
+		for _, corner in { X + Z * 1.4, X - Z * 1.4, -X + Z * 1.4, -X - Z * 1.4 } do
+			local at = corner + Y * 0.35
+			local hub = dynamic(nil, at, { mass = 10, inertia = vector.one * 0.1, velocity = Z * 14 })
+			wheel = dynamic(shape, at, { mass = 20, velocity = Z * 14, angularVelocity = X * 40 })
+			local motor = { speed = 40, maxTorque = 400 }
+			spawn({ position = at, joint = { kind = "hinge", a = wheel, b = hub, axis = X, motor = motor } })
+			spawn({ position = at, joint = { kind = "slider", a = hub, b = car } })
+			spring(at, { a = hub, b = car, anchorB = corner, stiffness = 3e4, damping = 3000 })
+		end
+		step(120)
+		near(wheel.position.y, 0.35, 0.001)
+		near(car.body.velocity.z, 40 * 0.35, 0.02)
+		near(car.position.y, 0.9 - 300 * G / 3e4, 0.002, "its ride height")
+	end)
+end
+
 return { test = suite.test }

@@ -12,6 +12,12 @@ const SETTLED: f64 = 1e-4;
 const NEGLIGIBLE: f64 = 1e-6;
 /// In m/s or rad/s: joints go on to this, however great their load.
 const JOINTS_SETTLED: f64 = 1e-3;
+/// Tyres that scrub against each other trade impulses without end. So with joints and friction, changes under this many m/s
+/// must fall by a tenth in so many iterations.
+const SCRUB: f64 = 5e-3;
+const PATIENCE: usize = 16;
+/// As a share of the first iteration's: a change that is left when it gives up, and still counts as settled.
+const NEARLY_SETTLED: f64 = 0.01;
 
 /// What impulses act on. One that they cannot move has no inverse mass.
 #[derive(Clone, Copy)]
@@ -201,6 +207,7 @@ pub(super) fn solve(
     with_friction: bool,
 ) -> bool {
     let (mut first, mut largest, mut momentum) = (0.0, 0.0_f64, Momentum::default());
+    let mut earlier = f64::MAX;
     for iteration in 0..MOST_ITERATIONS + ITERATIONS_PER_JOINT_ROW * joints.len() {
         largest = momentum.sweep(joints, all);
         for contact in contacts.iter_mut().filter(|_| with_friction && iteration > 0) {
@@ -215,8 +222,14 @@ pub(super) fn solve(
         if largest <= (SETTLED * first).clamp(NEGLIGIBLE, if joints.is_empty() { f64::MAX } else { JOINTS_SETTLED }) {
             return true;
         }
+        if iteration % PATIENCE == 0 && with_friction && !joints.is_empty() && !contacts.is_empty() {
+            if largest < SCRUB.min(NEARLY_SETTLED * first) && largest > 0.9 * earlier {
+                return true;
+            }
+            earlier = largest;
+        }
     }
-    largest < 0.01 * first
+    largest < NEARLY_SETTLED * first
 }
 
 /// Carries the joints' impulses on the way that they have been going, as conjugate gradients do. Plain

@@ -5,7 +5,7 @@ use rapier3d::parry::query::{Ray, RayCast};
 use rapier3d::prelude::Shape;
 
 use super::{Candidate, Filter, Hit, QueryFilter, QueryShape, Search, check_ray, unit_ray};
-use crate::engine::collide::{DVec3, Gap, Solid, Tolerance, cast, nearest, widen};
+use crate::engine::collide::{DVec3, Gap, Solid, Tolerance, cast, each_way_out, widen};
 use crate::math::Pose;
 use crate::{Result, Vec3};
 
@@ -89,15 +89,14 @@ impl<'w> Search<'w> {
             self.add_work(4);
             let is_ground = |gap: &Gap| {
                 (-RESTING_DEPTH..-CAST.touch).contains(&gap.distance)
-                    && gap.normal.dot(travel) > -CAST.graze
+                    && gap.normal.dot(travel) > -CLEARANCE
                     && gap.normal.dot(met.point - gap.point) < FLUSH
             };
-            let gap = nearest(Solid::of(collider.shape()), &widen(&pose), Solid::of(sweep.shape), &start, 0.0);
-            if let Some(gap) = gap.filter(is_ground)
-                && deepest.is_none_or(|(order, _)| (gap.distance, key) < order)
-            {
-                deepest = Some(((gap.distance, key), gap.normal * (CLEARANCE - gap.distance)));
-            }
+            each_way_out(Solid::of(collider.shape()), &widen(&pose), Solid::of(sweep.shape), &start, |gap| {
+                if is_ground(&gap) && deepest.is_none_or(|(order, _)| (gap.distance, key) < order) {
+                    deepest = Some(((gap.distance, key), gap.normal * (CLEARANCE - gap.distance)));
+                }
+            });
         });
         deepest.map(|(_, lift)| lift)
     }

@@ -45,4 +45,25 @@ for name, lay in sortedPairs(floors) do
 	end)
 end
 
+case("a cast of an upright shape along a slope, or along a wall of the same mesh, meets no seam", function(world)
+	local vertices, triangles = {}, {}
+	for i = 0, 10 do
+		local foot = vec(i, i / 10, 0)
+		table.move({ foot + vec(0, 0, 4), foot, foot + Y * 2 }, 1, 3, #vertices + 1, vertices)
+		for a = 3 * i - 3, if i > 0 then 3 * i - 2 else -4 do
+			table.move({ { a, a + 3, a + 1 }, { a + 1, a + 3, a + 4 } }, 1, 2, #triangles + 1, triangles)
+		end
+	end
+	static({ shape = "mesh", vertices = vertices, triangles = triangles }, Y * 0)
+	for _, shape in { box(0.6, 0.6, 0.6), { shape = "cylinder", radius = 0.3, height = 0.6 } } do
+		for _, z in { 0.299, 2 } do
+			for x = 4.5, 5.5, 0.07 do
+				local start = vec(x, (x + 0.3) / 10 + 0.3 - 0.005, z)
+				suite.equals(world:shapecast(shape, start, vec(10, 1, 0), 3), nil)
+				suite.equals(world:shapecast(shape, start, -vec(10, 1, 0), 3), nil)
+			end
+		end
+	end
+end)
+
 return { test = suite.test }

@@ -77,6 +77,20 @@ case("a chain that starts inside a mesh hangs out of it", function(world)
 	near(chain:point(11), -Y * 2, 0.01)
 end)
 
+case("a chain whose pins are within colliders hangs calmly", function(world)
+	world.gravity = -Y * G
+	local beam = suite.static(suite.box(4, 0.4, 0.4), Y * 9)
+	local rope = spawn({ position = beam.position, chain = { count = 12, length = 2 } }).chain
+	suite.static(suite.box(0.3, 3, 0.3), Y * 3)
+	local post = suite.static(suite.box(0.3, 3, 0.3), X * 4 + Y * 3)
+	local cable = spawn({ position = Y * 3, chain = { count = 31, length = 4.5, pinEnd = post } }).chain
+	step(240)
+	near(rope:point(12), Y * 7, 0.002)
+	-- The catenary of 4.5 m over 4 m has the parameter a = 2.352.
+	near(cable:point(16), X * 2 + Y * (3 - 2.352 * (math.cosh(2 / 2.352) - 1)), 0.005)
+	under(rope:velocity(12):length() + cable:velocity(16):length(), 0.01, "their speed")
+end)
+
 for friction, holds in { [0.1] = false, [0.5] = true } do
 	case(`a chain on a slope of 15° and a friction of {friction}`, function(world)
 		local slope = math.rad(15)

@@ -135,6 +135,25 @@ case("what appears inside a sleeper pushes it out", function()
 	end
 end)
 
+case("a weight that lands on a sleeping pyramid does not drive its top box into the rest", function()
+	floor()
+	local top
+	for row = 0, 4 do
+		for place = 0, 4 - row do
+			top = dynamic(box(0.5, 0.5, 0.5), { 0.52 * (place + row / 2 - 2), 0.25 + 0.5 * row, 0 }, { mass = 20 })
+		end
+	end
+	step(120)
+	holds(top.body.sleeping, "it falls asleep")
+	local height = top.position.y
+	dynamic(ball(0.1), { 0, 2.8, 0 }, { mass = 10, velocity = { 0, -8, 0 } })
+	for _ = 1, 10 do
+		step()
+		near(top.position.y, height, 0.01)
+	end
+	holds(not top.body.sleeping, "it was woken")
+end)
+
 case("a sleeper that is lifted falls", function()
 	floor()
 	local crate, body = sleeper()

@@ -93,6 +93,19 @@ pub(crate) fn nearest(a: Solid, a_pose: &DPose3, b: Solid, b_pose: &DPose3, marg
     least.map(|gap| Gap { normal: a_pose.rotation * gap.normal, point: a_pose * gap.point, ..gap })
 }
 
+/// For each piece of `a` that `b` overlaps: the shortest way out of it, and the ways out through its faces. In the world.
+pub(crate) fn each_way_out(a: Solid, a_pose: &DPose3, b: Solid, b_pose: &DPose3, mut visit: impl FnMut(Gap)) {
+    each_placed_piece(&a, &b, &a_pose.inv_mul(b_pose), 0.0, |other| {
+        a.each_piece(&Region::around(other.bounds(), 0.0), |piece| {
+            let Some(shortest) = Gap::between(&piece, other, 0.0) else { return };
+            for normal in piece.normals_towards(other.center).into_iter().chain([shortest.normal]) {
+                let point = a_pose * (shortest.point + normal * (piece.reach(normal) - shortest.point.dot(normal)));
+                visit(Gap { distance: piece.separation(other, normal), normal: a_pose.rotation * normal, point });
+            }
+        });
+    });
+}
+
 /// [`nearest`] for two colliders' shapes.
 pub(crate) fn gap_between(a: &dyn Shape, a_pose: &Pose, b: &dyn Shape, b_pose: &Pose, margin: f32) -> Option<Gap> {
     nearest(Solid::of(a), &widen(a_pose), Solid::of(b), &widen(b_pose), margin.into())

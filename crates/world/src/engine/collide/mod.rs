@@ -27,7 +27,7 @@ mod triangle;
 
 pub(crate) use convex::Convex;
 pub(crate) use cull::are_apart;
-pub(crate) use gap::{Gap, gap_between, nearest};
+pub(crate) use gap::{Gap, each_way_out, gap_between, nearest};
 pub(crate) use glamx::{DMat3, DPose3, DQuat, DVec3};
 pub(crate) use manifold::{Patches, Reach, find_patches};
 pub(crate) use patch::Patch;

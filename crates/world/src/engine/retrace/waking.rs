@@ -14,6 +14,8 @@ use crate::math::Vector;
 
 /// In m/s: a touch that gives a body less is as good as none.
 const UNFELT: f32 = 0.01;
+/// In metres: one that a touch moves further may have been driven into what it lay on.
+const DRIVEN_IN: f64 = 5e-3;
 
 impl Engine {
     /// Takes their fall back. Adds those that must be stepped again for that to `strained`.
@@ -56,7 +58,9 @@ impl StepContext<'_> {
             } else if engine.is_jointed(handle) {
                 strained.push(handle);
             } else {
-                endings.push(self.without_steady_loads(handle));
+                let ending = self.without_steady_loads(handle);
+                strained.extend((ending.motion.velocity.length() * f64::from(self.dt()) > DRIVEN_IN).then_some(handle));
+                endings.push(ending);
             }
         }
         endings

@@ -1,8 +1,8 @@
-//! Giving a chain's links their length by moving points alone, with none passing through an obstacle.
+//! Giving a chain's links their length by moving points alone. They pass through no obstacle, unless it is snagged.
 
 use super::layout;
 use super::obstacle::Obstacle;
-use super::solver::{TOLERANCE, stretch};
+use super::solver::{SNAGGED, TOLERANCE, stretch};
 use crate::math::Vector;
 
 pub(super) struct Mender<'a> {
@@ -15,25 +15,40 @@ pub(super) struct Mender<'a> {
 
 impl Mender<'_> {
     pub fn mend(&self, points: &mut [Vector]) {
+        let is_snagged = |link: &[Vector]| link[0].distance(link[1]) > (1.0 + SNAGGED) * self.link;
         for round in 0..16 {
             if stretch(points, self.link) < 2.0 * TOLERANCE {
                 return;
             }
-            if !self.end_is_fixed {
-                (1..points.len()).for_each(|index| points[index] = self.draw(points[index - 1], points[index]));
-                continue;
+            let pulls_free = round >= 8 && points.windows(2).any(is_snagged);
+            if self.end_is_fixed {
+                // Evening out is slow to spread along a long chain.
+                self.even_out(points, round % 4 == 3 && stretch(points, self.link) > 4.0 * TOLERANCE, pulls_free);
+            } else {
+                (1..points.len())
+                    .for_each(|index| points[index] = self.draw(index, points[index - 1], points[index], pulls_free));
             }
-            let mut before = points.to_vec();
-            // Evening out is slow to spread along a long chain.
-            if round % 4 == 3 && stretch(points, self.link) > 4.0 * TOLERANCE {
-                layout::fit(points, self.link * (points.len() - 1) as f32, true, self.down);
+        }
+    }
+
+    fn even_out(&self, points: &mut [Vector], fits_anew: bool, pulls_free: bool) {
+        let mut before = points.to_vec();
+        if fits_anew {
+            layout::fit(points, self.link * (points.len() - 1) as f32, true, self.down);
+            if !pulls_free {
                 self.stop_sag(points, &before);
                 before.copy_from_slice(points);
             }
-            layout::even_out(points, self.link);
-            for index in 1..points.len() - 1 {
-                self.stop(before[index], &mut points[index]);
-            }
+        }
+        layout::even_out(points, self.link);
+        for (index, point) in points.iter_mut().enumerate() {
+            self.stop(index, if pulls_free { *point } else { before[index] }, point);
+        }
+    }
+
+    pub fn eject_all(&self, points: &mut [Vector]) {
+        for (index, point) in points.iter_mut().enumerate() {
+            self.stop(index, *point, point);
         }
     }
 
@@ -42,7 +57,7 @@ impl Mender<'_> {
         let has_met = if self.end_is_fixed {
             self.stop_sag(points, before)
         } else {
-            (1..points.len()).filter_map(|index| self.stop(before[index], &mut points[index])).count() > 0
+            (1..points.len()).filter_map(|index| self.stop(index, before[index], &mut points[index])).count() > 0
         };
         if has_met {
             self.mend(points);
@@ -50,31 +65,32 @@ impl Mender<'_> {
     }
 
     /// Keeps a point out of what it met on the way `from` somewhere. Returns the normal of the last such thing.
-    fn stop(&self, from: Vector, point: &mut Vector) -> Option<Vector> {
-        let mut round = || self.obstacles.iter().filter_map(|obstacle| obstacle.stop(from, point)).last();
+    fn stop(&self, index: usize, from: Vector, point: &mut Vector) -> Option<Vector> {
+        let obstacles = || self.obstacles.iter().filter(|obstacle| obstacle.points.contains(&index));
+        let mut round = || obstacles().filter_map(|obstacle| obstacle.stop(from, point)).last();
         // Sliding along one face may take it through another.
         (0..3).map_while(|_| round()).last()
     }
 
     /// The sag that an obstacle has no room for goes sideways along it. Says whether there was any.
     fn stop_sag(&self, points: &mut [Vector], before: &[Vector]) -> bool {
-        let (start, last, mut has_met) = (points[0], points.len() - 1, false);
-        let chord = points[last] - start;
-        for (point, &from) in points[1..last].iter_mut().zip(&before[1..]) {
+        let (start, chord, mut has_met) = (points[0], points[points.len() - 1] - points[0], false);
+        for (index, (point, &from)) in points.iter_mut().zip(before).enumerate() {
             let wanted = *point;
-            let Some(normal) = self.stop(from, point) else { continue };
+            let Some(normal) = self.stop(index, from, point) else { continue };
             let (stopped, side) = (*point, normal.cross(chord).normalize_or_zero());
             *point += side * wanted.distance(stopped).copysign(side.dot(from - start) + 1e-3 * self.link);
-            self.stop(stopped, point);
+            self.stop(index, stopped, point);
             has_met = true;
         }
         has_met
     }
 
     /// Brings a point to a link's length from the one before it. What a surface leaves short, it slides along that.
-    fn draw(&self, leader: Vector, from: Vector) -> Vector {
+    fn draw(&self, index: usize, leader: Vector, from: Vector, pulls_free: bool) -> Vector {
         let mut point = layout::drawn_to(leader, from, self.link);
-        if let Some(normal) = self.stop(from, &mut point).filter(|_| point.distance(leader) < self.link) {
+        let from = if pulls_free { point } else { from };
+        if let Some(normal) = self.stop(index, from, &mut point).filter(|_| point.distance(leader) < self.link) {
             let (stopped, height) = (point, (point - leader).dot(normal));
             let across = point - leader - normal * height;
             let way = if across.length() > TOLERANCE * self.link {
@@ -83,7 +99,7 @@ impl Mender<'_> {
                 normal.any_orthonormal_vector()
             };
             point = leader + normal * height + way * (self.link * self.link - height * height).max(0.0).sqrt();
-            self.stop(stopped, &mut point);
+            self.stop(index, stopped, &mut point);
         }
         point
     }

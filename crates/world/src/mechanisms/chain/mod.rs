@@ -115,15 +115,15 @@ impl ChainState {
     fn obstacles_about<'a>(&self, core: &'a Core, desc: &ChainDesc, before: &[Vector]) -> Vec<Obstacle<'a>> {
         let (bounds, mut found) = (Aabb::from_points(self.points.iter().chain(before).copied()), Vec::new());
         if desc.collide {
-            obstacle::gather(core, self.origin, bounds.loosened(self.length + desc.radius), desc.radius, &mut found);
+            let pins = [self.points.first().copied(), self.pin_end.and(self.points.last().copied())];
+            obstacle::gather(core, self, pins, bounds.loosened(self.length + desc.radius), desc.radius, &mut found);
             core.add_work(desc.count * found.len());
         }
         found
     }
 
     fn mender<'a>(&self, obstacles: &'a [Obstacle<'a>], down: Vector) -> Mender<'a> {
-        let link = self.length / (self.points.len() - 1) as f32;
-        Mender { obstacles, link, end_is_fixed: self.pin_end.is_some(), down }
+        Mender { obstacles, link: self.link_length(), end_is_fixed: self.pin_end.is_some(), down }
     }
 
     /// Brings `origin` to its root, once that has strayed.
@@ -133,6 +133,10 @@ impl ChainState {
             self.origin = root;
             self.points.iter_mut().for_each(|point| *point -= shift);
         }
+    }
+
+    fn link_length(&self) -> f32 {
+        self.length / (self.points.len() - 1) as f32
     }
 
     fn link(&self, index: usize) -> Option<Vector> {
@@ -294,7 +298,14 @@ impl Mechanism for Chains {
             };
             obstacles.clear();
             if desc.collide {
-                obstacle::gather(core, chain.origin, step.reach(chain), desc.radius, &mut obstacles);
+                obstacle::gather(
+                    core,
+                    chain,
+                    [Some(step.start), step.end],
+                    step.reach(chain),
+                    desc.radius,
+                    &mut obstacles,
+                );
             }
             step.run(chain, &obstacles, &mut workspace);
             chain.follow_first_link(own.rotation, core.dt());

@@ -1,9 +1,12 @@
 //! The colliders near a chain, and keeping its points out of them.
 
+use std::ops::Range;
+
 use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 use rapier3d::parry::query::Ray;
 use rapier3d::prelude::Shape;
 
+use super::ChainState;
 use crate::BodyKind;
 use crate::core::Core;
 use crate::engine::collide::{RayHit, cast_ray};
@@ -29,10 +32,23 @@ pub(super) struct Obstacle<'a> {
     clearance: f32,
     /// The centre and squared radius of a ball outside which no point is too near.
     ball: (Vector, f32),
+    /// The points that it keeps out: not those next to a pin within it, whose links could not reach its surface.
+    pub points: Range<usize>,
 }
 
-/// All is measured from `origin`, as the chain's points are.
-pub(super) fn gather<'a>(core: &'a Core, origin: Vector, reach: Aabb, radius: f32, found: &mut Vec<Obstacle<'a>>) {
+/// Links that are this many times a pin's depth can come out of an obstacle without lying straight.
+const SPARE: f32 = 1.2;
+
+/// All is measured from the chain's origin, as its points are. `pins` are where its first and last points will be, if they are pinned.
+pub(super) fn gather<'a>(
+    core: &'a Core,
+    chain: &ChainState,
+    pins: [Option<Vector>; 2],
+    reach: Aabb,
+    radius: f32,
+    found: &mut Vec<Obstacle<'a>>,
+) {
+    let (origin, count) = (chain.origin, chain.points.len());
     // A little over the radius, so that rounding never leaves a point inside.
     let clearance = radius + 1e-4;
     core.search().each_near(reach.translated(origin), &Filter::SOLID, |candidate| {
@@ -56,12 +72,26 @@ pub(super) fn gather<'a>(core: &'a Core, origin: Vector, reach: Aabb, radius: f3
             dt: core.dt(),
             clearance,
             ball,
+            points: 0..count,
         });
     });
+    for obstacle in found.iter_mut() {
+        let spared = |pin: Vector| {
+            (1 + (SPARE * obstacle.depth_of(pin) / chain.link_length()).min(count as f32) as usize).min(count)
+        };
+        let [first, last] = pins.map(|pin| pin.map_or(0, spared));
+        obstacle.points = first..(count - last).max(first);
+    }
     found.sort_unstable_by_key(|obstacle| obstacle.key);
 }
 
 impl Obstacle<'_> {
+    /// How far it would move a point.
+    fn depth_of(&self, point: Vector) -> f32 {
+        let mut ejected = point;
+        self.eject(point, &mut ejected, 0.0).map_or(0.0, |_| ejected.distance(point))
+    }
+
     /// Moves a point that came from `from` out to the surface, and returns the surface's normal.
     /// `early` is the share of the step that is still to come.
     #[inline(always)]

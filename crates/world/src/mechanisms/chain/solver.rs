@@ -17,9 +17,11 @@ const MOST_SUBSTEPS: f32 = 128.0;
 const MOST_VISCOSITY: f32 = 1e6;
 /// The share of a link's length that the solver leaves as error.
 pub(super) const TOLERANCE: f32 = 2e-3;
-/// The share of its length by which a link may push its ends apart in a substep, while the chain touches something. A straight
-/// chain that is pressed on a surface would ask for pushes without end.
-const MOST_PUSH: f32 = 0.1;
+/// The share that tells of a chain which obstacles keep from its length.
+pub(super) const SNAGGED: f32 = 0.1;
+/// The shares of its length by which a link may push its ends apart, and pull them together, in a substep while the chain
+/// touches something. One that is pressed straight on a surface, or snagged, would ask for more without end.
+const PULLS_AT_A_TOUCH: [f32; 2] = [-0.1, 2.0];
 /// In 1/s: how quickly a point on a surface takes up its motion, and a zigzag between neighbours dies away.
 const SURFACE_DRAG: f32 = 12.0;
 const BENDING_DRAG: f32 = 20.0;
@@ -125,7 +127,7 @@ impl Step<'_> {
 
     pub fn run(&self, chain: &mut ChainState, obstacles: &[Obstacle], workspace: &mut Workspace) {
         let last = chain.points.len() - 1;
-        let link = chain.length / last as f32;
+        let link = chain.link_length();
         // No chain could follow a jump of many times its length in one step; it arrives as it hung.
         let jump = self.start - chain.points[0];
         if jump.length() > (4.0 * chain.length).max(100.0 * self.dt) && self.end.is_none() {
@@ -140,19 +142,20 @@ impl Step<'_> {
         chain.points[0] = self.start;
         chain.points[last] = self.end.unwrap_or(chain.points[last]);
 
+        let mender = chain.mender(obstacles, self.gravity);
         if is_taut || !chain.points.iter().sum::<Vector>().is_finite() {
             chain.points[last] =
                 self.end.unwrap_or(self.start + self.gravity.normalize_or(Vector::NEG_Y) * chain.length);
             layout::straighten(&mut chain.points);
             chain.velocities.fill(Vector::ZERO);
             chain.tension = 0.0;
-            self.eject_all(&mut chain.points, obstacles);
+            mender.eject_all(&mut chain.points);
         } else {
             if time == 0.0 {
-                self.eject_all(&mut chain.points, obstacles);
+                mender.eject_all(&mut chain.points);
             }
             // A violent step leaves some stretch.
-            chain.mender(obstacles, self.gravity).mend(&mut chain.points);
+            mender.mend(&mut chain.points);
         }
     }
 
@@ -189,13 +192,14 @@ impl Step<'_> {
             self.pull_links(&mut chain.points, obstacles, workspace, link, [substep / time, left / time]);
             chain.tension = greatest(workspace.links.iter().map(|link| link.total_pull)) / (substep * substep);
             // Only the pulls are read from positions, whose rounding would swallow a short substep's gravity.
-            let coasting = if needed > rate { energy(&chain.velocities) } else { f32::MAX };
+            let is_wild = needed > rate || (!workspace.touches.is_empty() && stretch(&chain.points, link) > SNAGGED);
+            let coasting = if is_wild { energy(&chain.velocities) } else { f32::MAX };
             for index in free.clone() {
                 let (coasted, velocity) =
                     (workspace.before[index] + chain.velocities[index] * substep, &mut chain.velocities[index]);
                 *velocity = at_most(*velocity + (chain.points[index] - coasted) / substep, top_speed);
             }
-            if needed > rate && energy(&chain.velocities) > coasting {
+            if is_wild && energy(&chain.velocities) > coasting {
                 let (share, root) = ((coasting / energy(&chain.velocities)).sqrt(), chain.velocities[0]);
                 chain.velocities[free.clone()].iter_mut().for_each(|velocity| *velocity = root.lerp(*velocity, share));
             }
@@ -250,10 +254,12 @@ impl Step<'_> {
                 carried = error - link.carry * carried;
                 link.pull = carried;
             }
-            let least_pull = if touches.is_empty() { f32::MIN } else { -MOST_PUSH * length };
+            let [least, most] =
+                if touches.is_empty() { [f32::MIN, f32::MAX] } else { PULLS_AT_A_TOUCH.map(|share| share * length) };
             let (mut below, mut from_below) = (0.0, Vector::ZERO);
             for (index, link) in links.iter_mut().enumerate().rev() {
-                link.pull = (link.pull * link.inverse_pivot - below).max(least_pull - link.total_pull);
+                link.pull =
+                    (link.pull * link.inverse_pivot - below).max(least - link.total_pull).min(most - link.total_pull);
                 link.total_pull += link.pull;
                 below = link.carry * link.pull;
                 let by = (from_below - link.direction * link.pull) * self.mobility(index + 1, last);
@@ -262,7 +268,7 @@ impl Step<'_> {
             }
             let mut met_something = false;
             for obstacle in obstacles {
-                for index in 1..last + usize::from(self.end.is_none()) {
+                for index in obstacle.points.clone() {
                     let inside = points[index];
                     if let Some(normal) = obstacle.eject(before[index], &mut points[index], early) {
                         touches.resize(last + 1, Touch::default());
@@ -308,13 +314,6 @@ impl Step<'_> {
             link.carry = coupling * above.inverse_pivot;
             link.inverse_pivot = 1.0 / ((near + far).dot(link.direction) + give - link.carry * coupling);
             above = *link;
-        }
-    }
-
-    fn eject_all(&self, points: &mut [Vector], obstacles: &[Obstacle]) {
-        let free = 1..points.len() - usize::from(self.end.is_some());
-        for point in &mut points[free] {
-            obstacles.iter().for_each(|obstacle| _ = obstacle.eject(*point, point, 0.0));
         }
     }
 }

@@ -121,7 +121,7 @@ local tyre = { shape = "cylinder", radius = 0.35, height = 0.2, friction = 1, ro
 for _, shape in { tyre, ball(0.35, { friction = 1 }) } do
 	case(`{shape.shape} wheels on springs roll on the road, and not in it`, function()
 		suite.floor()
-		local car, wheel = dynamic(box(1, 0.4, 4), Y * 0.9, { mass = 1200, velocity = Z * 14 }), nil
+		local car, wheel, strut = dynamic(box(1, 0.4, 4), Y * 0.9, { mass = 1200, velocity = Z * 14 }), nil, nil
 		for _, corner in { X + Z * 1.4, X - Z * 1.4, -X + Z * 1.4, -X - Z * 1.4 } do
 			local at = corner + Y * 0.35
 			local hub = dynamic(nil, at, { mass = 10, inertia = vector.one * 0.1, velocity = Z * 14 })
@@ -129,12 +129,13 @@ for _, shape in { tyre, ball(0.35, { friction = 1 }) } do
 			local motor = { speed = 40, maxTorque = 400 }
 			spawn({ position = at, joint = { kind = "hinge", a = wheel, b = hub, axis = X, motor = motor } })
 			spawn({ position = at, joint = { kind = "slider", a = hub, b = car } })
-			spring(at, { a = hub, b = car, anchorB = corner, stiffness = 3e4, damping = 3000 })
+			strut = spring(at, { a = hub, b = car, anchorB = corner, stiffness = 3e4, damping = 3000 })
 		end
 		step(120)
 		near(wheel.position.y, 0.35, 0.001)
 		near(car.body.velocity.z, 40 * 0.35, 0.02)
 		near(car.position.y, 0.9 - 300 * G / 3e4, 0.002, "its ride height")
+		near(strut.force, 300 * G, 3 * G)
 	end)
 end
 

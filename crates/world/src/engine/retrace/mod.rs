@@ -22,6 +22,7 @@ mod findings;
 mod island;
 mod leg;
 mod link;
+mod loads;
 mod mover;
 mod obstacles;
 mod plan;

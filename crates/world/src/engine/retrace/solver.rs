@@ -111,6 +111,13 @@ impl Row {
         self.push.dot(second.velocity - first.velocity) + self.turn[1].dot(second.spin) - self.turn[0].dot(first.spin)
     }
 
+    /// Gives it an impulse that is likely to be near the right one.
+    pub fn start_from(&mut self, impulse: f64, all: &mut [SolverBody]) {
+        if self.mobility > 0.0 {
+            self.set_impulse(impulse.max(self.bounds[0]).min(self.bounds[1]), all);
+        }
+    }
+
     /// Returns the size of the change in speed.
     #[inline]
     fn set_impulse(&mut self, impulse: f64, all: &mut [SolverBody]) -> f64 {
@@ -172,6 +179,11 @@ impl ContactRows {
         self.tangents.iter().chain([&self.normal]).map(|row| row.push * row.impulse).sum()
     }
 
+    /// See [`Row::start_from`].
+    pub fn start_from(&mut self, impulse: DVec3, all: &mut [SolverBody]) {
+        self.tangents.iter_mut().chain([&mut self.normal]).for_each(|row| row.start_from(impulse.dot(row.push), all));
+    }
+
     /// Forgets its impulses, which stay given, to be solved for something else.
     pub fn restart(&mut self, target: f64) {
         self.normal = Row { target, bounds: Row::PUSHES, impulse: 0.0, ..self.normal };
@@ -206,9 +218,29 @@ pub(super) fn solve(
     contacts: &mut [ContactRows],
     with_friction: bool,
 ) -> bool {
-    let (mut first, mut largest, mut momentum) = (0.0, 0.0_f64, Momentum::default());
+    solve_on(&mut Effort::default(), all, joints, contacts, with_friction)
+}
+
+/// What a solve took.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Effort {
+    /// The first iteration's largest change in a speed, against which the others are judged.
+    pub first: f64,
+    pub iterations: usize,
+}
+
+/// The same for rows that may start from an earlier answer, with the effort that went into that.
+pub(super) fn solve_on(
+    Effort { first, iterations }: &mut Effort,
+    all: &mut [SolverBody],
+    joints: &mut [Row],
+    contacts: &mut [ContactRows],
+    with_friction: bool,
+) -> bool {
+    let (mut largest, mut momentum) = (0.0_f64, Momentum::default());
     let mut earlier = f64::MAX;
     for iteration in 0..MOST_ITERATIONS + ITERATIONS_PER_JOINT_ROW * joints.len() {
+        *iterations += 1;
         largest = momentum.sweep(joints, all);
         for contact in contacts.iter_mut().filter(|_| with_friction && iteration > 0) {
             largest = largest.max(contact.solve_friction(all));
@@ -217,19 +249,19 @@ pub(super) fn solve(
             largest = largest.max(contact.normal.solve(all));
         }
         if iteration == 0 {
-            first = largest;
+            *first = first.max(largest);
         }
-        if largest <= (SETTLED * first).clamp(NEGLIGIBLE, if joints.is_empty() { f64::MAX } else { JOINTS_SETTLED }) {
+        if largest <= (SETTLED * *first).clamp(NEGLIGIBLE, if joints.is_empty() { f64::MAX } else { JOINTS_SETTLED }) {
             return true;
         }
         if iteration % PATIENCE == 0 && with_friction && !joints.is_empty() && !contacts.is_empty() {
-            if largest < SCRUB.min(NEARLY_SETTLED * first) && largest > 0.9 * earlier {
+            if largest < SCRUB.min(NEARLY_SETTLED * *first) && largest > 0.9 * earlier {
                 return true;
             }
             earlier = largest;
         }
     }
-    largest < NEARLY_SETTLED * first
+    largest < NEARLY_SETTLED * *first
 }
 
 /// Carries the joints' impulses on the way that they have been going, as conjugate gradients do. Plain

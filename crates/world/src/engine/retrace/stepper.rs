@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 
 use super::island::Islands;
 use super::leg::{Leg, Motion};
+use super::loads::Loads;
 use super::mover::{Mover, Role, motion_at};
 use super::obstacles::leg_bounds;
 use super::{Corrections, FineContact, StepContext};
@@ -56,6 +57,8 @@ pub(super) struct Stepper<'w> {
     /// The bits of when each leg ends. Ties go by creation order.
     queue: BinaryHeap<Reverse<(u64, EntityId, usize)>>,
     contacts: BTreeMap<(ColliderKey, ColliderKey), FineContact>,
+    /// By the first mover of their cluster.
+    loads: BTreeMap<usize, Loads>,
 }
 
 impl<'w> Stepper<'w> {
@@ -70,6 +73,7 @@ impl<'w> Stepper<'w> {
             legs: None,
             queue: BinaryHeap::new(),
             contacts: BTreeMap::new(),
+            loads: BTreeMap::new(),
         }
     }
 
@@ -208,6 +212,7 @@ impl<'w> Stepper<'w> {
         self.mover_of.clear();
         self.islands.clear();
         self.legs = None;
+        self.loads.clear();
     }
 
     /// Moves a cluster back onto its joints and within their limits, as it ends the step. Returns the largest move.
@@ -224,7 +229,9 @@ impl<'w> Stepper<'w> {
 
     fn step(&mut self, first: usize, now: f64) {
         let mut cluster = self.gather(first, now);
-        let plan = cluster.solve(self, now);
+        let mut loads = self.loads.remove(&first);
+        let plan = cluster.solve(self, now, &mut loads);
+        self.loads.extend(loads.map(|loads| (first, loads)));
         let members = cluster.members();
         for (&index, leg) in members.iter().zip(&plan.legs) {
             let mover = &mut self.movers[index];

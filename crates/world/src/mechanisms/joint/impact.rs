@@ -99,8 +99,8 @@ impl Impacts {
 impl JointState {
     fn borne(&self, core: &Core, given: &Given, steadiness: f32, locks_bear: bool) -> Borne {
         let [least, most] = given.impulse(locks_bear);
-        // These take no impacts, so rapier's own figure stands.
-        let is_soft = self.kind == JointKind::Spring || self.is_slack(core);
+        // It takes no impacts, so rapier's own figure stands.
+        let is_soft = self.is_slack(core);
         let turns_freely = matches!(self.kind, JointKind::Ball | JointKind::Rope | JointKind::Spring)
             && self.motor.is_none()
             && self.bounds.cone.is_none();

@@ -51,7 +51,7 @@ impl Joints {
             }
             for (joint, &id) in assembly.joints.iter().enumerate() {
                 let borne = borne.get(joint).copied().flatten();
-                overloaded.extend(self.all[id].measure(core, borne).then_some(id));
+                overloaded.extend(self.all[id].measure(core, id, borne).then_some(id));
             }
         }
         // A kinematic body may turn a hinge that nothing awake is on.
@@ -92,12 +92,16 @@ impl JointState {
     }
 
     /// Completes its readings. Says whether they break it.
-    fn measure(&mut self, core: &Core, borne: Option<Borne>) -> bool {
+    fn measure(&mut self, core: &Core, id: EntityId, borne: Option<Borne>) -> bool {
         self.count_turns(core);
         if self.handle.is_none() || !self.bodies().any(|body| core.is_awake(body)) {
             return false;
         }
-        if let Some(Borne { force: [least, most], torque: [least_torque, likeliest] }) = borne {
+        if self.is_followed(core)
+            && let Some(desc) = &core.state.entities[id].desc.joint
+        {
+            self.force = self.spring_force(core, desc);
+        } else if let Some(Borne { force: [least, most], torque: [least_torque, likeliest] }) = borne {
             self.force = self.force.min(most).max(least);
             // Rapier's impulses were never given if the step was taken again, and on a cone's limits they are not even near.
             if self.bounds.cone.is_some() && self.bodies().any(|body| core.engine.was_retraced(body)) {

@@ -83,6 +83,18 @@ impl End {
 }
 
 impl JointState {
+    /// Whether it is a spring whose stretch tells its force.
+    pub(super) fn is_followed(&self, core: &Core) -> bool {
+        let known = || core.engine.joints.get(self.handle?);
+        self.kind == JointKind::Spring && known().is_some_and(|known| known.data.user_data & FOLLOWED_BIT != 0)
+    }
+
+    /// The magnitude, in newtons, by Hooke's law.
+    pub(super) fn spring_force(&self, core: &Core, desc: &JointDesc) -> f32 {
+        let stretch = self.position(core) + self.first_distance - self.length;
+        (desc.stiffness * stretch + desc.damping * self.speed(core)).abs()
+    }
+
     pub(super) fn sync_spring(&self, core: &Core, id: EntityId, desc: &JointDesc, data: &mut GenericJoint) {
         let substep = core.dt() / self.substeps as f32;
         let implicit = desc.stiffness * substep;

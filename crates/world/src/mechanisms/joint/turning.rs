@@ -31,9 +31,11 @@ impl Joints {
     /// A wheel on springs that rolled fast in rapier's step. That takes the point of its rim that touched to be the lowest still,
     /// so the springs press it into the ground, much faster than a rigid cart could fall.
     pub(super) fn sunk_wheel(&self, core: &Core, assembly: &Assembly) -> Option<RigidBodyHandle> {
+        // The two ways of stepping give ride heights that differ by a millimetre, so it must not go to and fro.
+        let least_turn = if core.engine.was_retraced(assembly.bodies[0]) { 0.8 * SLOW_ROLL } else { SLOW_ROLL };
         let has_sunk = |&handle: &RigidBodyHandle| {
             core.engine.tracks.of(handle).extent.is_round
-                && core.engine.bodies[handle].angvel().length() * core.dt() > SLOW_ROLL
+                && core.engine.bodies[handle].angvel().length() * core.dt() > least_turn
                 && core.engine.touches_anything(handle)
         };
         let axles = self.listed(&assembly.joints).filter(|(_, joint)| joint.is_free_hinge());

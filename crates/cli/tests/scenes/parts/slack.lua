@@ -69,6 +69,13 @@ for _, ground in kit.grounds do
 	end)
 end
 
+case("a quickened chain does not swing through a floor", function(world)
+	world.gravity = -Y * G
+	suite.static(suite.box(8, 0.1, 8), -Y * 0.05)
+	local chain = spawn({ position = Y, chain = { count = 20, to = X * 3, timeScale = 5 } }).chain
+	comesToLie(chain, 60, math.huge)
+end)
+
 case("a chain that starts inside a mesh hangs out of it", function(world)
 	world.gravity = -Y * G
 	suite.static(kit.cube("mesh"), Y * 0)

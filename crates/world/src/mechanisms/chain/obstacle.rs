@@ -24,8 +24,8 @@ pub(super) struct Obstacle<'a> {
     bounds: Aabb,
     /// How far it moved in the step.
     travel: Vector,
-    /// Whether a point could cross it between two substeps, or has no inside to be found in.
-    is_thin: bool,
+    /// The square of a move in which a point could get past its middle. Below zero if it is thin, or has no inside to be found in.
+    leap: f32,
     is_static: bool,
     friction: f32,
     dt: f32,
@@ -66,7 +66,7 @@ pub(super) fn gather<'a>(
             pose,
             bounds,
             travel,
-            is_thin,
+            leap: if is_thin { -1.0 } else { shape.ccd_thickness().powi(2) },
             is_static: core.state.bodies.get(candidate.key.owner).is_some_and(|body| body.kind == BodyKind::Static),
             friction: candidate.collider.friction(),
             dt: core.dt(),
@@ -101,7 +101,7 @@ impl Obstacle<'_> {
         if to.distance_squared(self.ball.0) > self.ball.1 {
             return None;
         }
-        self.push_out([from, to], self.is_thin, point)
+        self.push_out([from, to], from.distance_squared(to) > self.leap, point)
     }
 
     /// How far its surface moved in the step, where it has this normal.
@@ -122,7 +122,7 @@ impl Obstacle<'_> {
     /// Whether it is static, and a line goes into it: for a mesh, through the front of a triangle.
     pub fn bars(&self, from: Vector, to: Vector) -> bool {
         let (direction, length) = (to - from).normalize_and_length();
-        let hit = || cast_ray(self.shape, &self.pose, &Ray::new(from, direction), length);
+        let hit = || cast_ray(self.shape, &self.pose, &Ray::new(from, direction), length + self.clearance);
         let enters = |hit: RayHit| hit.distance > 0.0 && hit.normal.is_none_or(|normal| normal.dot(direction) < 0.0);
         self.is_static && length > 0.0 && hit().is_some_and(|hit| enters(hit) && self.surface.stops(-direction, 0.0))
     }

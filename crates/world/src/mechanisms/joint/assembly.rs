@@ -7,7 +7,7 @@ use lunge_scene::JointKind;
 use super::{End, JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
-use crate::engine::owner_of;
+use crate::engine::{Assembly, owner_of};
 
 /// In metres: a rope with this much to spare bears nothing.
 const SLACK: f32 = 0.01;
@@ -25,6 +25,10 @@ impl End {
 }
 
 impl JointState {
+    pub(super) fn assembly<'a>(&self, core: &'a Core) -> Option<&'a Assembly> {
+        self.bodies().find_map(|body| core.engine.assemblies.key_of(body)).map(|key| &core.engine.assemblies[key])
+    }
+
     pub(super) fn is_slack(&self, core: &Core) -> bool {
         let has_spare = |[a, b]: [crate::math::Pose; 2]| a.translation.distance(b.translation) < self.length - SLACK;
         self.kind == JointKind::Rope && has_spare(self.frames(core))

@@ -16,7 +16,7 @@ pub(super) const TWIST: usize = JointAxis::AngX as usize;
 /// In 1/s. So high that a motor is limited by its most effort alone.
 pub(super) const MOTOR_RESPONSE: f32 = 1e6;
 /// The cosine of 45°, past which nothing would stay on a deck.
-const UPRIGHT: f32 = 0.7;
+pub(super) const UPRIGHT: f32 = 0.7;
 
 impl Joints {
     pub fn drive_joints(&mut self, core: &mut Core) {

@@ -101,6 +101,12 @@ impl JointState {
             && let Some(desc) = &core.state.entities[id].desc.joint
         {
             self.force = self.spring_force(core, desc);
+            // A new length is taken up over the step, at whose end the force is not the mean.
+            if std::mem::replace(&mut self.last_length, self.length) != self.length
+                && let Some(Borne { force: [least, most], .. }) = borne
+            {
+                self.force = self.force.min(most).max(least);
+            }
         } else if let Some(Borne { force: [least, most], torque: [least_torque, likeliest] }) = borne {
             self.force = self.force.min(most).max(least);
             // Rapier's impulses were never given if the step was taken again, and on a cone's limits they are not even near.

@@ -3,10 +3,11 @@
 use lunge_scene::{JointDesc, JointKind, Motor};
 use rapier3d::math::Matrix;
 
+use super::drive::UPRIGHT;
 use super::{End, JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
-use crate::engine::Moment;
+use crate::engine::{Moment, owner_of};
 use crate::math::{Rotation, Vector};
 
 /// A servo closes this much of its remaining error in a step.
@@ -64,7 +65,7 @@ impl JointState {
     }
 }
 
-/// The body at one end of a joint, and all that is rigidly joined beyond it.
+/// The body at one end of a joint, all that is rigidly joined beyond it, and perhaps their cargo.
 struct Side {
     mass: f32,
     /// In kg·m², about the anchor, in world axes.
@@ -99,7 +100,7 @@ impl Joints {
                 && joint.bodies().any(|body| core.is_awake(body))
         };
         let servos = self.listed(ids).filter(|(_, joint)| needs_it(joint));
-        let weighed: Vec<_> = servos.map(|(id, _)| (id, self.weigh(core, id))).collect();
+        let weighed: Vec<_> = servos.map(|(id, _)| (id, self.weigh(core, id, true))).collect();
         for (id, (mobility, burden)) in weighed {
             let joint = &mut self.all[id];
             (joint.mobility, joint.burden) = (Some(mobility), burden);
@@ -108,21 +109,23 @@ impl Joints {
 
     /// How readily a hinge's or slider's two sides move along it: 1/(kg·m²) or 1/kg.
     pub(super) fn mobility_of(&self, core: &Core, id: EntityId) -> f32 {
-        self.weigh(core, id).0
+        self.weigh(core, id, false).0
     }
 
-    fn weigh(&self, core: &Core, id: EntityId) -> (f32, Burden) {
+    fn weigh(&self, core: &Core, id: EntityId, with_cargo: bool) -> (f32, Burden) {
         let joint = &self.all[id];
-        let (sides, axis) = ([joint.a, joint.b].map(|end| self.side(core, id, end)), joint.load_axis(core));
+        let (sides, axis) = ([joint.a, joint.b].map(|end| self.side(core, id, end, with_cargo)), joint.load_axis(core));
         let [a, b] = sides.each_ref().map(|side| side.response(joint.kind, axis));
         let turn = joint.a.body.map_or(Rotation::IDENTITY, |body| core.pose_at(body, Moment::Actual).rotation);
         let inertia = Vector::AXES.map(|own| turn.inverse() * (sides[0].inertia * (turn * own)));
         (a[0] + b[0], Burden { sag: a[1] - b[1], inertia })
     }
 
-    fn side(&self, core: &Core, id: EntityId, end: End) -> Side {
+    fn side(&self, core: &Core, id: EntityId, end: End, with_cargo: bool) -> Side {
         let anchor = self.all[id].frames(core)[0].translation;
         let mut side = Side { mass: 0.0, inertia: Matrix::ZERO, load: [Vector::ZERO; 2] };
+        let own = end.body.and_then(|body| core.engine.assemblies.key_of(body));
+        let is_own = |body: EntityId| core.engine.assemblies.key_of(body) == own;
         let (mut bodies, mut next) = (Vec::from_iter(end.body.filter(|&body| core.is_dynamic(body))), 0);
         while let Some(&body) = bodies.get(next) {
             next += 1;
@@ -149,7 +152,28 @@ impl Joints {
                     }
                 }
             }
+            for cargo in if with_cargo { core.cargo_on(body) } else { Vec::new() } {
+                if bodies.len() < MOST_BODIES_WEIGHED && !bodies.contains(&cargo) && !is_own(cargo) {
+                    bodies.push(cargo);
+                }
+            }
         }
         side
+    }
+}
+
+impl Core {
+    /// The dynamic bodies that rest on one, in creation order.
+    fn cargo_on(&self, id: EntityId) -> Vec<EntityId> {
+        let handle = self.state.bodies[id].handle;
+        let above = self.engine.solved_manifolds(&self.engine.bodies[handle]).filter_map(|found| {
+            let data = &found.data;
+            let (other, sign) =
+                if data.rigid_body1 == Some(handle) { (data.rigid_body2?, 1.0) } else { (data.rigid_body1?, -1.0) };
+            (data.normal.dot(self.up()) * sign > UPRIGHT).then_some(owner_of(self.engine.bodies.get(other)?))
+        });
+        let mut cargo: Vec<_> = above.filter(|&other| self.is_dynamic(other)).collect();
+        cargo.sort_unstable();
+        cargo
     }
 }

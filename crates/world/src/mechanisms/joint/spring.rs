@@ -98,8 +98,7 @@ impl JointState {
     pub(super) fn sync_spring(&self, core: &Core, id: EntityId, desc: &JointDesc, data: &mut GenericJoint) {
         let substep = core.dt() / self.substeps as f32;
         let implicit = desc.stiffness * substep;
-        let key = self.bodies().find_map(|body| core.engine.assemblies.key_of(body));
-        let share = key.and_then(|key| core.engine.assemblies[key].share_of(id));
+        let share = self.assembly(core).and_then(|assembly| assembly.share_of(id));
         let is_followed =
             share.is_none() && implicit * substep * (self.a.yielding(core) + self.b.yielding(core)) < 2.0 * STABLE;
         let damping = match share {

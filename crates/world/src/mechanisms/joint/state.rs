@@ -62,7 +62,7 @@ pub(crate) struct JointState {
     pub motor: Option<Motor>,
     /// Of a rope or spring.
     pub length: f32,
-    /// A rope's length in the last step, and how fast that had grown.
+    /// Its length in the last step, and how fast a rope's had grown.
     pub last_length: f32,
     pub reel_speed: f32,
     /// How readily a servo's two sides move along it, as last worked out: 1/kg, or 1/(kg·m²) for a hinge.

@@ -53,4 +53,24 @@ case("a lift slows down in time for its loose cargo", function(world)
 	near(furthest, 4, 0.005)
 end)
 
+case("a deck does not slow down for cargo that slides on it", function(world)
+	world.gravity = -Y * G
+	local deck = dynamic(box(4, 0.2, 2, { friction = 0 }), Y * 0, { mass = 20 })
+	dynamic(box(1, 1, 1), Y * 0.6, { mass = 500 })
+	local slider = spawn({ joint = { kind = "slider", a = deck, axis = kit.X } }).joint
+	step(10)
+	slider:setMotor({ target = 1, speed = 2, maxForce = 800 })
+	step(45)
+	near(slider.position, 1, 0.005)
+end)
+
+for _, speed in { 1, 2.5, 10 } do
+	case(`a winch at {speed} m/s throws its load no faster`, function()
+		local load, hook = dynamic(box(1, 1, 1), -Y * 22, { mass = 80 }), dynamic(suite.ball(0.1), -Y * 20, { mass = 5 })
+		spawn({ position = hook.position, joint = { kind = "ball", a = load, b = hook } })
+		reel(spawn({ joint = { kind = "rope", a = hook } }).joint, -speed, 30, 1)
+		near(load.body.velocity.y, speed, 0.11, "but for making up its lag")
+	end)
+end
+
 return { test = suite.test }

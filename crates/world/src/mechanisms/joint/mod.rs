@@ -3,6 +3,7 @@
 mod assembly;
 mod ball;
 mod brace;
+mod cargo;
 mod change;
 mod drive;
 mod given;

@@ -3,11 +3,10 @@
 use lunge_scene::{JointDesc, JointKind, Motor};
 use rapier3d::math::Matrix;
 
-use super::drive::UPRIGHT;
 use super::{End, JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
-use crate::engine::{Moment, owner_of};
+use crate::engine::Moment;
 use crate::math::{Rotation, Vector};
 
 /// A servo closes this much of its remaining error in a step.
@@ -152,28 +151,12 @@ impl Joints {
                     }
                 }
             }
-            for cargo in if with_cargo { core.cargo_on(body) } else { Vec::new() } {
+            for cargo in if with_cargo { self.all[id].cargo_on(core, body) } else { Vec::new() } {
                 if bodies.len() < MOST_BODIES_WEIGHED && !bodies.contains(&cargo) && !is_own(cargo) {
                     bodies.push(cargo);
                 }
             }
         }
         side
-    }
-}
-
-impl Core {
-    /// The dynamic bodies that rest on one, in creation order.
-    fn cargo_on(&self, id: EntityId) -> Vec<EntityId> {
-        let handle = self.state.bodies[id].handle;
-        let above = self.engine.solved_manifolds(&self.engine.bodies[handle]).filter_map(|found| {
-            let data = &found.data;
-            let (other, sign) =
-                if data.rigid_body1 == Some(handle) { (data.rigid_body2?, 1.0) } else { (data.rigid_body1?, -1.0) };
-            (data.normal.dot(self.up()) * sign > UPRIGHT).then_some(owner_of(self.engine.bodies.get(other)?))
-        });
-        let mut cargo: Vec<_> = above.filter(|&other| self.is_dynamic(other)).collect();
-        cargo.sort_unstable();
-        cargo
     }
 }

@@ -117,6 +117,24 @@ case("a whirling row of stiff springs gains no energy", function(world)
 	under(energy, 0.01 * 20 * G * 2.5, "the energy, against that of its fall")
 end)
 
+case("a damper does not stretch a spring that goes round, nor add to its force", function()
+	-- At this stretch, 1 kg at 10 m/s needs just the spring's pull.
+	local stretch = (math.sqrt(1 + 4 * 100 / 1000) - 1) / 2
+	local bob = dynamic(ball(0.1), X * (1 + stretch), { mass = 1, velocity = Z * 10 })
+	local tie = spring(X * 0, { a = bob, stiffness = 1000, damping = 500, length = 1 })
+	step(120)
+	near(bob.position:length() - 1, stretch, 0.02 * stretch)
+	near(tie.force, 1000 * stretch, 20 * stretch)
+end)
+
+case("a spring with no stiffness and no damping holds nothing", function(world)
+	world.gravity = -Y * G
+	local bob = dynamic(ball(0.1), -Y, { mass = 1 })
+	spring(X * 0, { a = bob, stiffness = 0 })
+	step(30)
+	near(bob.body.velocity.y, -G / 2, 1e-3)
+end)
+
 local tyre = { shape = "cylinder", radius = 0.35, height = 0.2, friction = 1, rotation = { roll = "90deg" } }
 for _, shape in { tyre, ball(0.35, { friction = 1 }) } do
 	case(`{shape.shape} wheels on springs roll on the road, and not in it`, function()

@@ -38,6 +38,7 @@ impl Joints {
                 joint.tune_limits(core, key.and_then(|key| left_alone.get(&key).copied()));
                 joint.drop_redundant_rows(core);
                 joint.note_turntable(core);
+                joint.allow_for_swing(core, id);
             }
         }
 

@@ -100,13 +100,7 @@ impl JointState {
         if self.is_followed(core)
             && let Some(desc) = &core.state.entities[id].desc.joint
         {
-            self.force = self.spring_force(core, desc);
-            // A new length is taken up over the step, at whose end the force is not the mean.
-            if std::mem::replace(&mut self.last_length, self.length) != self.length
-                && let Some(Borne { force: [least, most], .. }) = borne
-            {
-                self.force = self.force.min(most).max(least);
-            }
+            self.measure_spring(core, desc, borne.map_or([0.0, f32::MAX], |borne| borne.force));
         } else if let Some(Borne { force: [least, most], torque: [least_torque, likeliest] }) = borne {
             self.force = self.force.min(most).max(least);
             // Rapier's impulses were never given if the step was taken again, and on a cone's limits they are not even near.

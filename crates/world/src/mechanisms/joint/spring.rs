@@ -13,6 +13,7 @@ use super::{End, JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
 use crate::engine::{Assembly, FOLLOWED_BIT};
+use crate::math::Vector;
 
 /// As a share of a spring's stretch.
 const MOST_ERROR: f32 = 0.005;
@@ -26,6 +27,10 @@ const FASTEST: f32 = 32.0 * 60.0;
 const STIFFEST: f32 = 2e4;
 /// The most of its error that a rod takes out in a substep. It keeps the speed with which it does, so more would pump up a chain.
 pub(super) const ROD_SHARE: f32 = 0.25;
+/// In N·s/m, the implicit part included. Rapier takes a spring with none for rigid.
+const LEAST_DAMPING: f32 = 1e-12;
+/// In radians a step.
+const MOST_TURN: f32 = 0.5;
 
 /// What an assembly's springs ask of the solver.
 #[derive(Default)]
@@ -48,7 +53,8 @@ impl Joints {
                 let Some(desc) = &core.state.entities[id].desc.joint else { continue };
                 let [end, _] = self.all[id].ends_from(body);
                 let for_stiffness = (desc.stiffness * end.yielding(core) / STABLE).sqrt() * core.dt();
-                if for_stiffness > if desc.stiffness > stiffest { FASTEST * core.dt() } else { most as f32 } {
+                let is_hard = desc.stiffness > stiffest && for_stiffness > FASTEST * core.dt();
+                if is_hard || for_stiffness > most as f32 {
                     springs.rods.insert(id);
                 } else {
                     coupling += desc.damping * end.most_inverse_mass(core) * core.dt();
@@ -89,10 +95,17 @@ impl JointState {
         self.kind == JointKind::Spring && known().is_some_and(|known| known.data.user_data & FOLLOWED_BIT != 0)
     }
 
-    /// The magnitude, in newtons, by Hooke's law.
-    pub(super) fn spring_force(&self, core: &Core, desc: &JointDesc) -> f32 {
-        let stretch = self.position(core) + self.first_distance - self.length;
-        (desc.stiffness * stretch + desc.damping * self.speed(core)).abs()
+    /// Completes the reading of one that is followed, given the least and the most that it bore over the step.
+    pub(super) fn measure_spring(&mut self, core: &Core, desc: &JointDesc, [least, most]: [f32; 2]) {
+        let was_retraced = self.bodies().any(|body| core.engine.was_retraced(body));
+        if was_retraced {
+            let stretch = self.position(core) + self.first_distance - self.length;
+            self.force = (desc.stiffness * stretch + desc.damping * self.speed(core)).abs();
+        }
+        // A new length is taken up over the step, at whose end the force is not the mean.
+        if std::mem::replace(&mut self.last_length, self.length) != self.length || was_retraced {
+            self.force = self.force.min(most).max(least);
+        }
     }
 
     pub(super) fn sync_spring(&self, core: &Core, id: EntityId, desc: &JointDesc, data: &mut GenericJoint) {
@@ -108,6 +121,21 @@ impl JointState {
         };
         data.user_data = u128::from(id.raw()) | if is_followed { FOLLOWED_BIT } else { 0 };
         data.set_motor_model(JointAxis::LinX, MotorModel::ForceBased);
-        data.set_motor(JointAxis::LinX, self.length, 0.0, desc.stiffness, damping);
+        data.set_motor(JointAxis::LinX, self.length, 0.0, desc.stiffness, damping.max(LEAST_DAMPING - implicit));
+    }
+
+    /// For the coming step. Rapier moves a body straight through each substep, so to go round it must head a little inwards,
+    /// which a damper would take for a change of length.
+    pub(super) fn allow_for_swing(&self, core: &mut Core, id: EntityId) {
+        let is_damped = || core.state.entities[id].desc.joint.as_ref().is_some_and(|desc| desc.damping > 0.0);
+        let Some(handle) = self.handle.filter(|_| self.is_followed(core) && is_damped()) else { return };
+        let [a, b] = self.frames(core).map(|frame| frame.translation);
+        let velocity = |end: End, at| end.body.map_or(Vector::ZERO, |body| core.velocity_at(body, at));
+        let (axis, length) = (a - b).normalize_and_length();
+        let across = (velocity(self.a, a) - velocity(self.b, b)).reject_from_normalized(axis).length();
+        // Ends that pass close by each other are not going round.
+        let is_steady = across * core.dt() < MOST_TURN * length;
+        let inwards = if is_steady { 0.5 * across * across / length * core.dt() / self.substeps as f32 } else { 0.0 };
+        core.pipeline.stand_ins.put(&mut core.engine, handle, |data| data.motors[0].target_vel = -inwards);
     }
 }

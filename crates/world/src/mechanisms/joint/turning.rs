@@ -41,7 +41,7 @@ impl Joints {
         let axles = self.listed(&assembly.joints).filter(|(_, joint)| joint.is_free_hinge());
         let parts = axles.flat_map(|(_, joint)| joint.bodies()).filter(|&id| core.is_awake(id));
         let mut handles = parts.map(|id| core.state.bodies[id].handle);
-        (assembly.for_springs > 0.0).then(|| handles.find(has_sunk)).flatten()
+        (assembly.for_springs > 0.0 && assembly.fixed.is_none()).then(|| handles.find(has_sunk)).flatten()
     }
 }
 

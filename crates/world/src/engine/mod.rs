@@ -48,7 +48,7 @@ pub(crate) use self::pipeline::{LENGTH_UNIT, Pipeline, StepSettings};
 pub(crate) use self::presses::Press;
 pub(crate) use self::recycling::callbacks_for;
 pub(crate) use self::redundancy::Redundant;
-pub(crate) use self::retrace::{FOLLOWED_BIT, FineContact, Islands, Path, StepContext};
+pub(crate) use self::retrace::{FOLLOWED_BIT, FineContact, Islands, Path, SLOW_ROLL, StepContext};
 pub(crate) use self::rotor::may_wobble;
 use self::scenery::Scenery;
 pub(crate) use self::scenery::swept_bounds;
@@ -159,6 +159,20 @@ impl Engine {
     pub fn solved_manifolds(&self, body: &RigidBody) -> impl Iterator<Item = &ContactManifold> {
         let pairs = body.colliders().iter().flat_map(|&own| self.narrow_phase.contact_pairs_with(own));
         pairs.flat_map(ContactPair::solver_manifolds).filter(|found| !found.data.solver_contacts.is_empty())
+    }
+
+    /// The same, each with the other body and the normal that points away from that.
+    pub fn touches_of(
+        &self,
+        own: RigidBodyHandle,
+    ) -> impl Iterator<Item = (RigidBodyHandle, Vector, &ContactManifold)> {
+        self.solved_manifolds(&self.bodies[own]).filter_map(move |found| {
+            let data = &found.data;
+            let is_first = data.rigid_body1 == Some(own);
+            let (other, normal) =
+                if is_first { (data.rigid_body2?, -data.normal) } else { (data.rigid_body1?, data.normal) };
+            Some((other, normal, found))
+        })
     }
 
     /// The bodies that one touches or is joined to, static ones too. Some may come twice.

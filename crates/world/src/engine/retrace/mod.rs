@@ -47,6 +47,7 @@ pub(crate) use self::island::Islands;
 use self::leg::Motion;
 pub(crate) use self::link::FOLLOWED_BIT;
 use self::mover::{Mover, Role, motion_at};
+pub(crate) use self::review::SLOW_ROLL;
 use self::review::{Pressure, Reviewer};
 use self::roll::Roll;
 use self::stepper::Stepper;

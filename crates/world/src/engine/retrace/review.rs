@@ -27,7 +27,7 @@ const GUESS: f32 = 2e-4;
 /// The cosine between two normals that squeeze a body, and do not just steer it out sideways.
 const OPPOSED: f32 = -0.9;
 /// In radians: a wheel on a joint that rolls less in a step sinks by under a millimetre.
-const SLOW_ROLL: f32 = 0.1;
+pub(crate) const SLOW_ROLL: f32 = 0.1;
 
 /// What pressed on a body in rapier's step.
 #[derive(Clone, Copy)]
@@ -253,12 +253,8 @@ impl<'w> Reviewer<'w> {
 
 /// Whether scenery squeezes it from two sides, so that the finer steps would find no answer. Its backstops do.
 fn is_crushed(context: &StepContext, handle: RigidBodyHandle) -> bool {
-    let walls = context.engine.solved_manifolds(&context.engine.bodies[handle]).filter_map(|found| {
-        let is_first = found.data.rigid_body1 == Some(handle);
-        let (other, sign) = if is_first { (found.data.rigid_body2?, -1.0) } else { (found.data.rigid_body1?, 1.0) };
-        (!context.engine.bodies[other].is_dynamic())
-            .then_some((found.data.normal * sign, found.find_deepest_contact()?.dist))
-    });
+    let walls = context.engine.touches_of(handle).filter(|&(other, ..)| !context.engine.bodies[other].is_dynamic());
+    let walls = walls.filter_map(|(_, normal, found)| Some((normal, found.find_deepest_contact()?.dist)));
     let walls: SmallVec<[_; 4]> = walls.collect();
     walls
         .iter()

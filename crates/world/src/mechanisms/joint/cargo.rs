@@ -37,12 +37,9 @@ impl JointState {
 impl Core {
     /// The bodies that lie on one, or under it if `sign` is -1, each with the friction between them.
     fn stacked_with(&self, own: RigidBodyHandle, sign: f32) -> impl Iterator<Item = (RigidBodyHandle, f32)> {
-        self.engine.solved_manifolds(&self.engine.bodies[own]).filter_map(move |found| {
-            let data = &found.data;
-            let (other, sign) =
-                if data.rigid_body1 == Some(own) { (data.rigid_body2?, sign) } else { (data.rigid_body1?, -sign) };
-            (data.normal.dot(self.up()) * sign > UPRIGHT && self.engine.bodies.contains(other))
-                .then_some((other, data.friction))
+        self.engine.touches_of(own).filter_map(move |(other, normal, found)| {
+            (-normal.dot(self.up()) * sign > UPRIGHT && self.engine.bodies.contains(other))
+                .then_some((other, found.data.friction))
         })
     }
 }

@@ -155,7 +155,7 @@ impl Joints {
     pub fn strained_bodies(&self, core: &Core, mut assemblies: Vec<EntityId>) -> Vec<RigidBodyHandle> {
         // Those are too large to be put right.
         assemblies.retain(|&key| !core.engine.assemblies[key].is_in_heap);
-        let crushed = assemblies
+        let pressed = assemblies
             .iter()
             .map(|&key| &core.engine.assemblies[key])
             .filter_map(|assembly| pinch::crushed_part(core, assembly).or_else(|| self.sunk_wheel(core, assembly)));
@@ -164,7 +164,7 @@ impl Joints {
             let body = joint.bodies().find(|&body| core.is_awake(body))?;
             joint.is_strained(core).then(|| core.state.bodies[body].handle)
         });
-        strained.chain(crushed).collect()
+        strained.chain(pressed).collect()
     }
 }
 

@@ -13,7 +13,6 @@ use super::{End, JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
 use crate::engine::{Assembly, FOLLOWED_BIT};
-use crate::math::Vector;
 
 /// As a share of a spring's stretch.
 const MOST_ERROR: f32 = 0.005;
@@ -44,9 +43,9 @@ pub(super) struct Springs {
 }
 
 impl Joints {
-    /// For the bodies of an assembly, which can have `most` substeps.
-    pub(super) fn plan_springs(&self, core: &Core, bodies: &[EntityId], most: usize) -> Springs {
-        let (mut springs, stiffest) = (Springs::default(), STIFFEST * core.mass_of(bodies));
+    /// For the bodies of an assembly, which weighs `mass` and can have `most` substeps.
+    pub(super) fn plan_springs(&self, core: &Core, bodies: &[EntityId], mass: f32, most: usize) -> Springs {
+        let (mut springs, stiffest) = (Springs::default(), STIFFEST * mass);
         for &body in bodies {
             let mut coupling = 0.0;
             for id in self.attached_to(body).filter(|&id| self.all[id].kind == JointKind::Spring) {
@@ -130,9 +129,8 @@ impl JointState {
         let is_damped = || core.state.entities[id].desc.joint.as_ref().is_some_and(|desc| desc.damping > 0.0);
         let Some(handle) = self.handle.filter(|_| self.is_followed(core) && is_damped()) else { return };
         let [a, b] = self.frames(core).map(|frame| frame.translation);
-        let velocity = |end: End, at| end.body.map_or(Vector::ZERO, |body| core.velocity_at(body, at));
         let (axis, length) = (a - b).normalize_and_length();
-        let across = (velocity(self.a, a) - velocity(self.b, b)).reject_from_normalized(axis).length();
+        let across = (self.a.velocity_at(core, a) - self.b.velocity_at(core, b)).reject_from_normalized(axis).length();
         // Ends that pass close by each other are not going round.
         let is_steady = across * core.dt() < MOST_TURN * length;
         let inwards = if is_steady { 0.5 * across * across / length * core.dt() / self.substeps as f32 } else { 0.0 };

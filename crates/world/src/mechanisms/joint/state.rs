@@ -28,6 +28,11 @@ impl End {
         self.body.map_or(self.frame, |body| core.pose_at(body, Moment::Actual) * self.frame)
     }
 
+    /// Of its body, at a point in the world.
+    pub fn velocity_at(&self, core: &Core, point: Vector) -> Vector {
+        self.body.map_or(Vector::ZERO, |body| core.velocity_at(body, point))
+    }
+
     /// Where the entity of a joint so described would stand, to make it where this end is now.
     pub fn entity_pose(&self, core: &Core, desc: &JointDesc) -> Pose {
         let frame = self.body.map_or(self.frame, |body| core.written_pose(body) * self.frame);
@@ -253,8 +258,7 @@ impl JointState {
 
     pub fn speed(&self, core: &Core) -> f32 {
         let [a, b] = self.frames(core);
-        let velocity =
-            |end: End, at: Pose| end.body.map_or(Vector::ZERO, |body| core.velocity_at(body, at.translation));
+        let velocity = |end: End, at: Pose| end.velocity_at(core, at.translation);
         let axis = self.axis(core);
         match self.kind {
             JointKind::Hinge => self.relative_spin(core).dot(axis),

@@ -114,7 +114,7 @@ impl Joints {
     fn plan_assembly(&self, core: &Core, bodies: Vec<EntityId>, joints: BTreeSet<EntityId>) -> Assembly {
         let mass = core.mass_of(&bodies);
         let beyond = self.masses_beyond(core, bodies[0], mass);
-        let springs = self.plan_springs(core, &bodies, MOST_EXTRA_SUBSTEPS);
+        let springs = self.plan_springs(core, &bodies, mass, MOST_EXTRA_SUBSTEPS);
         let is_rigid = |id: &EntityId| self.all[*id].kind != JointKind::Spring || springs.rods.contains(id);
         // A body passes on what is beyond its second heaviest joint to its heaviest.
         let strain_on = |&body: &EntityId| {

@@ -5,7 +5,7 @@ use rapier3d::prelude::RigidBodyHandle;
 use super::{JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
-use crate::engine::Assembly;
+use crate::engine::{Assembly, SLOW_ROLL};
 
 /// In radians: the bend that a steady load may leave in a joint.
 const MOST_BEND: f32 = 3e-3;
@@ -14,8 +14,6 @@ const SUBSTEPS_PER_MOMENT: f32 = 0.2;
 /// The radians that it may turn in a substep, and the most substeps for that at 60 Hz. With fewer a cart sinks and veers, and
 /// with more it runs no straighter.
 const WHEEL: [f32; 2] = [0.05, 24.0];
-/// In radians: a wheel that turns less in a step sinks by under a millimetre.
-const SLOW_ROLL: f32 = 0.1;
 /// A rotor loses a share of its turns: a twelfth of that angle squared.
 const ROTOR: [f32; 2] = [0.12, 64.0];
 

@@ -12,3 +12,11 @@ pub(crate) fn prefetch_ahead<T>(item: &T) {
         branches::prefetch_read_data::<T, 0>(ahead.wrapping_byte_add(line * CACHE_LINE));
     }
 }
+
+/// Asks for a few items that will be needed after some other work.
+#[inline(always)]
+pub(crate) fn prefetch<T>(items: &[T]) {
+    for line in 0..=size_of_val(items) / CACHE_LINE {
+        branches::prefetch_read_data::<T, 0>(items.as_ptr().wrapping_byte_add(line * CACHE_LINE));
+    }
+}

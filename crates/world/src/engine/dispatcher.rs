@@ -12,6 +12,7 @@ use super::collide::{Convex, DPose3, DVec3, Patch, Patches, Reach, Solid, are_ap
 use super::refined::Refined;
 use super::warm_start::{Memories, take_memories};
 use crate::math::{Pose, Vector};
+use crate::prefetch::prefetch;
 
 /// Patches within about 2.5° of each other are solved as one.
 const MERGE: f64 = 0.999;
@@ -42,6 +43,10 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
         if let Some(gap) = ball_gap(second_in_first, first, second) {
             fill_one(manifolds, (gap.distance <= prediction).then_some(gap), second_in_first);
             return Ok(());
+        }
+        for manifold in manifolds.iter() {
+            prefetch(&manifold.points);
+            prefetch(&manifold.data.solver_contacts);
         }
         let (first, second, pose) = (Solid::of(first), Solid::of(second), widen(second_in_first));
         let is_flipped = !first.is_ground_for(&second);

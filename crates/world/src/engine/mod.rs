@@ -154,6 +154,13 @@ impl Engine {
         self.bodies[handle].colliders().iter().flat_map(|&own| self.narrow_phase.contact_pairs_with(own))
     }
 
+    /// Whether a collider was within reach of a contact with one of the scenery as the step began.
+    pub fn were_near(&self, own: ColliderHandle, ground: ColliderHandle) -> bool {
+        let mut pairs = self.narrow_phase.contact_pairs_with(own);
+        let pair = pairs.find(|pair| pair.collider1 == ground || pair.collider2 == ground);
+        pair.is_some_and(|pair| pair.solver_manifolds().iter().any(|found| !found.points.is_empty()))
+    }
+
     /// A body's manifolds that rapier solved in the last step.
     #[inline]
     pub fn solved_manifolds(&self, body: &RigidBody) -> impl Iterator<Item = &ContactManifold> {

@@ -30,7 +30,23 @@ pub(super) struct Rotor {
 
 #[inline]
 pub(super) fn turned(rotation: DQuat, turn: DVec3) -> DQuat {
-    if turn == DVec3::ZERO { rotation } else { DQuat::from_scaled_axis(turn) * rotation }
+    if turn == DVec3::ZERO { rotation } else { rotation_by(turn) * rotation }
+}
+
+/// About a vector, by its length. Up to half a radian a series is as exact, with no root or division to wait for.
+#[inline]
+fn rotation_by(turn: DVec3) -> DQuat {
+    let square = 0.25 * turn.length_squared();
+    if square > 0.0625 {
+        return DQuat::from_scaled_axis(turn);
+    }
+    let series = |factorials: [f64; 6]| {
+        let [a, b, c, d, e, f] = factorials.map(f64::recip);
+        (a - b * square) + square * square * ((c - d * square) + square * square * (e - f * square))
+    };
+    let sine_over_angle = series([1.0, 6.0, 120.0, 5040.0, 362_880.0, 39_916_800.0]);
+    let cosine = series([1.0, 2.0, 24.0, 720.0, 40_320.0, 3_628_800.0]);
+    DQuat::from_vec4((turn * (0.5 * sine_over_angle)).extend(cosine))
 }
 
 /// Whether a body needs rapier's gyroscopic term in the coming step, which is half of what a free one costs. It does not if
@@ -89,7 +105,7 @@ impl Rotor {
             let axle = rotation * (self.frame * DVec3::AXES[odd]);
             // It turns about its axle, and that about its momentum.
             let twist = axle * (spin.dot(axle) * (1.0 - self.moments[odd] / middle));
-            let precession = DQuat::from_scaled_axis((spin - twist) * time);
+            let precession = rotation_by((spin - twist) * time);
             return (precession * turned(rotation, twist * time), precession * spin);
         }
         let steps = ((spin.length() + gained.length()) * time / STEP).ceil().clamp(1.0, MOST_STEPS);
@@ -98,7 +114,7 @@ impl Rotor {
         let mut momentum = axes * (self.moments * (axes.inverse() * spin));
         let about_own = |axes: DQuat, axis: usize, momentum: DVec3, time: f64| {
             let rate = momentum.dot(axes * DVec3::AXES[axis]) * excess[axis];
-            if rate == 0.0 { axes } else { axes * DQuat::from_axis_angle(DVec3::AXES[axis], rate * time) }
+            if rate == 0.0 { axes } else { axes * rotation_by(DVec3::AXES[axis] * (rate * time)) }
         };
         for _ in 0..steps as u32 {
             momentum += torque * (step / 2.0);

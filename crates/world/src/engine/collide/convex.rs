@@ -266,10 +266,10 @@ impl<'a> Convex<'a> {
             Core::Point => corners.push(self.origin + direction * self.rounding),
             Core::Segment(half) => {
                 let (middle, along) = (self.origin + direction * self.rounding, self.axes.y_axis * half);
-                corners.extend([middle - along, middle + along]);
+                add_all(corners, [middle - along, middle + along]);
             }
             Core::Triangle(ref triangle) => {
-                corners.extend(triangle.corners);
+                add_all(corners, triangle.corners);
                 return triangle.normal;
             }
             Core::Box(half) => {
@@ -277,7 +277,7 @@ impl<'a> Convex<'a> {
                 let axis = local.abs().max_position();
                 let [out, u, v] = [0, 1, 2].map(|next| self.axes.col((axis + next) % 3) * half[(axis + next) % 3]);
                 let middle = self.origin + out * 1_f64.copysign(local[axis]);
-                corners.extend([middle + u + v, middle - u + v, middle - u - v, middle + u - v]);
+                add_all(corners, [middle + u + v, middle - u + v, middle - u - v, middle + u - v]);
                 return self.axes.col(axis);
             }
             Core::Cylinder { half_height, radius } => {
@@ -369,6 +369,11 @@ impl Projection {
     }
 }
 
+#[inline(always)]
+fn add_all<const N: usize>(polygon: &mut Polygon, corners: [DVec3; N]) {
+    corners.iter().for_each(|&corner| polygon.push(corner));
+}
+
 /// One instruction, unlike `f64::max`, which takes care of NaN.
 #[inline(always)]
 pub(super) fn greater(a: f64, b: f64) -> f64 {
@@ -405,9 +410,8 @@ fn farthest_vertex(hull: &ConvexPolyhedron, direction: DVec3) -> usize {
     let (mut best, mut farthest) = (0, f64::MIN);
     for (index, point) in hull.points().iter().enumerate() {
         let along = point.as_dvec3().dot(direction);
-        if along > farthest {
-            (best, farthest) = (index, along);
-        }
+        best = std::hint::select_unpredictable(along > farthest, index, best);
+        farthest = greater(farthest, along);
     }
     best
 }

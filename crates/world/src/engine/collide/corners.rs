@@ -23,15 +23,18 @@ impl Corners {
     /// The share of an overlap to allow in [`Self::are_clear_of`], which takes a negative margin both down and sideways.
     pub const OF_AN_OVERLAP: f64 = 0.7;
 
-    /// Of a shape at one pose, or at each end of a path. `None` if it has round parts, or no inside.
+    /// None yet, so that it proves nothing.
     #[inline]
-    pub fn of(shapes: &[&Convex]) -> Option<Self> {
-        let mut corners = Self { fours: SmallVec::new(), center: shapes[0].center, skin: 0.0 };
-        shapes.iter().all(|shape| corners.add(shape)).then_some(corners)
+    pub fn about(center: DVec3) -> Self {
+        Self { fours: SmallVec::new(), center, skin: 0.0 }
     }
 
+    /// Adds those of a shape at one pose, or at one end of a path. One with round parts, or no inside, has none.
     #[inline]
-    fn add(&mut self, shape: &Convex) -> bool {
+    pub fn add(&mut self, shape: &Convex) {
+        if !matches!(shape.core, Core::Box(_) | Core::Hull(_)) {
+            return;
+        }
         let Self { fours, center, skin } = self;
         let (axes, origin) = (shape.axes.as_mat3(), (shape.origin - *center).as_vec3());
         let place = |[x, y, z]: [f32x4; 3]| {
@@ -54,20 +57,30 @@ impl Corners {
                     fours.push(place([along(0), along(1), along(2)]));
                 }
             }
-            _ => return false,
+            _ => {}
         }
         let extents = fours.iter().map(|[x, y, z]: &[f32x4; 3]| x.abs() + y.abs() + z.abs());
         let size = greatest(extents.fold(f32x4::ZERO, f32x4::fast_max)) + origin.abs().element_sum();
         *skin = skin.max(shape.rounding + ROUNDING_ERROR * f64::from(size));
-        true
     }
 
     /// True only if the gap is over `margin`: all that comes so near to the plane is that far outside one edge.
     #[inline]
     pub fn are_clear_of(&self, triangle: &Triangle, margin: f64) -> bool {
+        match &self.fours[..] {
+            [] => false,
+            // With a known count the loops unroll.
+            fours @ [_, _] => self.are_clear(fours, triangle, margin),
+            fours @ [_, _, _] => self.are_clear(fours, triangle, margin),
+            fours => self.are_clear(fours, triangle, margin),
+        }
+    }
+
+    #[inline(always)]
+    fn are_clear(&self, fours: &[[f32x4; 3]], triangle: &Triangle, margin: f64) -> bool {
         let (margin, normal) = (margin + self.skin, triangle.normal_towards(self.center));
         let heights = self.beyond(triangle.corners[0], normal, margin);
-        if self.fours.iter().map(heights).fold(f32x4::splat(f32::MAX), f32x4::fast_min).simd_gt(f32x4::ZERO).all() {
+        if fours.iter().map(heights).fold(f32x4::splat(f32::MAX), f32x4::fast_min).simd_gt(f32x4::ZERO).all() {
             return true;
         }
         let mut is_clear = false;
@@ -75,12 +88,12 @@ impl Corners {
             let overhangs = self.beyond(from, (to - from).cross(triangle.normal), margin * from.distance(to));
             // The least slope of a plane through the edge that passes under the corners outside it.
             let slopes =
-                self.fours.iter().map(|four| (-heights(four) / overhangs(four)) & overhangs(four).simd_gt(f32x4::ZERO));
+                fours.iter().map(|four| (-heights(four) / overhangs(four)) & overhangs(four).simd_gt(f32x4::ZERO));
             let slope = greatest(slopes.fold(f32x4::ZERO, f32x4::fast_max));
             let passes = |four| {
                 overhangs(four).simd_gt(f32x4::ZERO) | (heights(four) + overhangs(four) * slope).simd_gt(f32x4::ZERO)
             };
-            is_clear |= self.fours.iter().map(passes).reduce(|all, four| all & four).is_some_and(f32x4::all);
+            is_clear |= fours.iter().map(passes).reduce(|all, four| all & four).is_some_and(f32x4::all);
         }
         is_clear
     }

@@ -71,7 +71,7 @@ fn merge(found: &mut Patches, patch: &Patch, cosine: f64) {
     if patch.gap() < known.gap() {
         known.normal = patch.normal;
     }
-    known.points.extend(patch.points.iter().copied());
+    patch.points.iter().for_each(|&point| known.points.push(point));
 }
 
 /// The face of either shape along which they are furthest apart, and how far.

@@ -5,7 +5,7 @@
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::partitioning::{Bvh, BvhNode, BvhNodeIndex, TraversalAction};
 use rapier3d::parry::shape::{TriMesh, Triangle};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use wide::i16x8;
 
 use crate::math::Vector;
@@ -115,25 +115,40 @@ impl MeshTree {
     /// Visits the triangles of its mesh whose own bounds meet these.
     #[inline]
     pub(super) fn each_within(&self, mesh: &TriMesh, bounds: &Aabb, mut visit: impl FnMut([Vector; 3])) {
-        let (from, to) = (self.cell_of(bounds.mins), self.cell_of(bounds.maxs));
-        let mut waiting: SmallVec<[u32; 64]> = smallvec![0];
-        while let Some(next) = waiting.pop() {
-            if next & LEAF != 0 {
-                let Triangle { a, b, c } = mesh.triangle(next & !LEAF);
-                if (a.min(b).min(c).cmple(bounds.maxs) & a.max(b).max(c).cmpge(bounds.mins)).all() {
-                    visit([a, b, c]);
+        let [from, to] = [bounds.mins, bounds.maxs].map(|corner| self.cell_of(corner).map(i16x8::splat));
+        // One level after another, so that the loads of a level's nodes overlap.
+        let (mut met, mut level) = (SmallVec::from_buf([0; 64]), 0..1);
+        while met[level.clone()].iter().any(|child| child & LEAF == 0) {
+            let mut end = level.end;
+            for place in level.clone() {
+                if met.len() < end + WIDTH {
+                    met.resize(2 * end, 0);
                 }
-                continue;
+                let (child, room) = (met[place], &mut met[end..end + WIDTH]);
+                room[0] = child;
+                end += if child & LEAF == 0 { self.nodes[child as usize].list_meeting(from, to, room) } else { 1 };
             }
-            let Node { least, most, children } = &self.nodes[next as usize];
-            let misses = |axis: usize| {
-                least[axis].simd_gt(i16x8::splat(to[axis])) | i16x8::splat(from[axis]).simd_gt(most[axis])
-            };
-            let mut met = !(misses(0) | misses(1) | misses(2)).to_bitmask() as u8;
-            while let Some(last) = met.checked_ilog2() {
-                waiting.push(children[last as usize]);
-                met ^= 1 << last;
+            level = level.end..end;
+        }
+        for leaf in &met[level] {
+            let Triangle { a, b, c } = mesh.triangle(leaf & !LEAF);
+            if (a.min(b).min(c).cmple(bounds.maxs) & a.max(b).max(c).cmpge(bounds.mins)).all() {
+                visit([a, b, c]);
             }
         }
+    }
+}
+
+impl Node {
+    /// Lists the children whose boxes meet one, and returns their number. No branch depends on which they are.
+    #[inline]
+    fn list_meeting(&self, from: [i16x8; 3], to: [i16x8; 3], list: &mut [u32]) -> usize {
+        let misses = |axis: usize| self.least[axis].simd_gt(to[axis]) | from[axis].simd_gt(self.most[axis]);
+        let (met, mut count) = (!(misses(0) | misses(1) | misses(2)).to_bitmask() as usize, 0);
+        for (place, &child) in self.children.iter().enumerate() {
+            list[count % WIDTH] = child;
+            count += met >> place & 1;
+        }
+        count
     }
 }

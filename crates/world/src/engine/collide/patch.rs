@@ -27,27 +27,29 @@ pub(crate) struct Patch {
 impl Patch {
     /// Where the features that face each other along `normal` overlap, leaving out gaps over `keep`.
     pub(super) fn clip(a: &Convex, b: &Convex, normal: DVec3, keep: f64) -> Self {
-        let (mut on_a, mut on_b) = (Polygon::new(), Polygon::new());
+        let (mut on_a, mut on_b, mut spare) = (Polygon::new(), Polygon::new(), Polygon::new());
         let (a_normal, b_normal) = (facing(a, normal, &mut on_a), facing(b, -normal, &mut on_b));
         let mut points = SmallVec::new();
-        let mut add = |at: DVec3, gap: f64| points.extend((gap <= keep).then_some(PatchPoint { at, gap }));
+        let mut add = |at: DVec3, gap: f64| {
+            if gap <= keep {
+                points.push(PatchPoint { at, gap });
+            }
+        };
         if on_a.len() > 2 {
             let up = a_normal / normal.dot(a_normal);
-            clip_to_prism(&mut on_b, &on_a, normal);
-            for &point in &on_b {
+            for &point in clip_to_prism([&mut on_b, &mut spare], &on_a, normal) {
                 let gap = (point - on_a[0]).dot(up);
                 add(point - normal * gap, gap);
             }
         } else if on_b.len() > 2 {
-            clip_to_prism(&mut on_a, &on_b, normal);
-            for &point in &on_a {
+            for &point in clip_to_prism([&mut on_a, &mut spare], &on_b, normal) {
                 add(point, (on_b[0] - point).dot(b_normal) / normal.dot(b_normal));
             }
         } else if let (&[from, to], &[other_from, other_to]) = (&on_a[..], &on_b[..]) {
             let along = (to - from).normalize_or_zero();
             if along.cross((other_to - other_from).normalize_or(normal)).length() < PARALLEL {
-                clip_to_plane(&mut on_b, from, along);
-                clip_to_plane(&mut on_b, to, -along);
+                clip_to_plane(&on_b, from, along, &mut spare);
+                clip_to_plane(&spare, to, -along, &mut on_b);
                 for &point in &on_b {
                     let at = from + along * (point - from).dot(along);
                     add(at, (point - at).dot(normal));
@@ -129,32 +131,33 @@ impl Patch {
         if self.points.len() < 2 {
             return;
         }
-        let best_by = |score: &dyn Fn(&PatchPoint) -> f64| {
-            let mut best = (self.points[0], score(&self.points[0]));
-            for point in &self.points[1..] {
-                let score = score(point);
-                if score > best.1 {
-                    best = (*point, score);
-                }
-            }
-            best
-        };
         // Of points that are about as deep, the same corner is taken in every step.
         let (slant, origin) = (DVec3::new(0.83, 0.47, 0.29) * 2e-3, self.points[0].at);
-        let (first, _) = best_by(&|point| (point.at - origin).dot(slant) - point.gap);
+        let (first, _) = self.best_by(|point| (point.at - origin).dot(slant) - point.gap);
         let rise = |point: &PatchPoint| steepness * (point.gap - first.gap);
-        let (second, length) = best_by(&|point| point.at.distance(first.at) - rise(point));
-        let mut kept: SmallVec<_> = smallvec![first];
-        if length > spacing {
+        let (second, length) = self.best_by(|point| point.at.distance(first.at) - rise(point));
+        let others = (length > spacing).then(|| {
             let across = self.normal.cross(second.at - first.at).normalize_or_zero();
             let beside = |across: DVec3| {
-                let (point, width) = best_by(&|point| (point.at - first.at).dot(across) - rise(point));
+                let (point, width) = self.best_by(|point| (point.at - first.at).dot(across) - rise(point));
                 (width > spacing).then_some(point)
             };
-            kept.push(second);
-            kept.extend(beside(across).into_iter().chain(beside(-across)));
+            [Some(second), beside(across), beside(-across)]
+        });
+        self.points.clear();
+        self.points.push(first);
+        others.iter().flatten().flatten().for_each(|&point| self.points.push(point));
+    }
+
+    /// The first of its points with the highest score, and that score.
+    #[inline]
+    fn best_by(&self, score: impl Fn(&PatchPoint) -> f64) -> (PatchPoint, f64) {
+        let (mut best, mut most) = (0, score(&self.points[0]));
+        for (place, point) in self.points.iter().enumerate().skip(1) {
+            let score = score(point);
+            (best, most) = std::hint::select_unpredictable(score > most, (place, score), (best, most));
         }
-        self.points = kept;
+        (self.points[best], most)
     }
 }
 
@@ -179,42 +182,35 @@ fn facing(shape: &Convex, direction: DVec3, corners: &mut Polygon) -> DVec3 {
     normal
 }
 
-/// Keeps the part of `subject` that lies over `face`, seen along `direction`.
+/// The part of `subject` that lies over `face`, seen along `direction`. It is left in that or in `spare`.
 #[inline]
-fn clip_to_prism(subject: &mut Polygon, face: &[DVec3], direction: DVec3) {
+fn clip_to_prism<'a>([mut subject, mut spare]: [&'a mut Polygon; 2], face: &[DVec3], direction: DVec3) -> &'a [DVec3] {
     let third = face[2 * face.len() / 3];
     let winding = (face[face.len() / 3] - face[0]).cross(third - face[0]).dot(direction);
     let up = direction * 1_f64.copysign(winding);
     let mut from = face[face.len() - 1];
     for &to in face {
-        clip_to_plane(subject, from, up.cross(to - from));
-        from = to;
+        clip_to_plane(subject, from, up.cross(to - from), spare);
+        (subject, spare, from) = (spare, subject, to);
     }
+    subject
 }
 
-/// Keeps the part of a convex `subject` that is on the inner side of a plane.
+/// Fills `kept` with the part of a convex `subject` that is on the inner side of a plane.
 #[inline]
-fn clip_to_plane(subject: &mut Polygon, origin: DVec3, inwards: DVec3) {
+fn clip_to_plane(subject: &[DVec3], origin: DVec3, inwards: DVec3, kept: &mut Polygon) {
+    kept.clear();
     let height = |point: DVec3| (point - origin).dot(inwards);
-    let count = subject.len();
-    match subject.iter().filter(|point| height(**point) < 0.0).count() {
-        0 => return,
-        outside if outside == count => return subject.clear(),
-        _ => {}
-    }
-    // The new corners go after the old ones, which are then taken away.
-    let (mut from, mut from_height) = (subject[count - 1], height(subject[count - 1]));
-    for index in 0..count {
-        let (to, to_height) = (subject[index], height(subject[index]));
+    let Some((mut from, mut from_height)) = subject.last().map(|&last| (last, height(last))) else { return };
+    for (index, &to) in subject.iter().enumerate() {
+        let to_height = height(to);
         // An edge, unlike a face, has no way back to its start.
-        if (from_height < 0.0) != (to_height < 0.0) && (index > 0 || count > 2) {
-            subject.push(from.lerp(to, from_height / (from_height - to_height)));
+        if (from_height < 0.0) != (to_height < 0.0) && (index > 0 || subject.len() > 2) {
+            kept.push(from.lerp(to, from_height / (from_height - to_height)));
         }
         if to_height >= 0.0 {
-            subject.push(to);
+            kept.push(to);
         }
         (from, from_height) = (to, to_height);
     }
-    subject.copy_within(count.., 0);
-    subject.truncate(subject.len() - count);
 }

@@ -1,7 +1,5 @@
 //! When a moving shape first meets another.
 
-use std::cell::LazyCell;
-
 use super::advance::Pair;
 use super::convex::Core;
 use super::corners::Corners;
@@ -48,15 +46,17 @@ fn first_hit(a: Solid, b: Solid, path: impl Fn(f64) -> DPose3, tolerance: Tolera
         let piece = thickened.as_ref().unwrap_or(piece);
         let (from, to) = (piece.at(&start), piece.at(&end));
         let region = Region::swept(from.bounds(), to.bounds(), margin);
-        let corners = LazyCell::new(|| Corners::of(&[&from, &to]));
+        let (mut corners, mut has_corners) = (Corners::about(from.center), false);
         a.each_piece(&region, |fixed| {
             // A triangle whose plane is crossed mostly lies off to one side, or is the side of a tile underfoot.
-            if let Core::Triangle(triangle) = &fixed.core
-                && corners
-                    .as_ref()
-                    .is_some_and(|corners| corners.are_clear_of(triangle, -Corners::OF_AN_OVERLAP * tolerance.graze))
-            {
-                return;
+            if let Core::Triangle(triangle) = &fixed.core {
+                if !std::mem::replace(&mut has_corners, true) {
+                    corners.add(&from);
+                    corners.add(&to);
+                }
+                if corners.are_clear_of(triangle, -Corners::OF_AN_OVERLAP * tolerance.graze) {
+                    return;
+                }
             }
             let pair = Pair { fixed, from: &from, to: &to, at: |share| piece.at(&path(share)), tolerance };
             if let Some(hit) = pair.first_hit(first.map_or(1.0, |(share, _)| share)) {

@@ -31,13 +31,14 @@ pub(super) fn ball_patches(triangles: &[Triangle], ball: &Convex, reach: Reach, 
 /// A triangle is first met along its own normal, which is all that most need. Only where that misses
 /// the nearest point is an edge or corner met, and then only if it stands out from its neighbours.
 pub(super) fn triangle_patches(triangles: &[Triangle], b: &Convex, reach: Reach, mut add: impl FnMut(&Patch)) {
-    let (mut faces, corners) = (SmallVec::<[_; 8]>::new(), Corners::of(&[b]));
+    let (mut faces, mut corners) = (SmallVec::<[_; 8]>::new(), Corners::about(b.center));
+    corners.add(b);
     // Whether any stands across the first.
     let (mut first_normal, mut has_corners) = (None, false);
     for triangle in triangles {
         let normal = triangle.normal_towards(b.center);
         has_corners = has_corners || first_normal.get_or_insert(normal).dot(normal) < ACROSS;
-        if !corners.as_ref().is_some_and(|corners| corners.are_clear_of(triangle, reach.margin)) {
+        if !corners.are_clear_of(triangle, reach.margin) {
             let separation = triangle.separation(b, normal);
             if separation <= reach.margin {
                 let patch = Patch::over(triangle, b, normal, reach.keep);

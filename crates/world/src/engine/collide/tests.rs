@@ -78,7 +78,9 @@ fn corners_clear_most_triangles_that_are_apart_and_none_that_are_near() {
         let pose = DPose3::from_parts((scatter(step, 1) * 0.9).with_y(0.3 + 0.1 * scatter(step, 3).y), turn(step, 2));
         let (triangle, b) = (ground(step), Convex::of(&*shapes[step as usize % 2]).unwrap().at(&pose));
         let is_near = distance(&Convex::triangle(triangle), &b) <= 0.01;
-        let is_cleared = Corners::of(&[&b]).unwrap().are_clear_of(&triangle, 0.01);
+        let mut corners = Corners::about(b.center);
+        corners.add(&b);
+        let is_cleared = corners.are_clear_of(&triangle, 0.01);
         assert!(!(is_near && is_cleared), "step {step}");
         if b.reach(-triangle.normal) + triangle.reach(triangle.normal) > 0.0 {
             apart += u32::from(!is_near);

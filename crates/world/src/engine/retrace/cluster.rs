@@ -139,7 +139,7 @@ impl<'w> Stepper<'w> {
     fn add_contacts(&mut self, cluster: &mut Cluster, seat: usize, index: usize, now: f64) {
         let pose = cluster.seats[seat].motion.pose(self.movers[index].offset);
         let region = self.movers[index].region(now, now, MARGIN);
-        let mut patches = Patches::new();
+        let (engine, mut patches) = (self.context.engine, Patches::new());
         for obstacle in self.obstacles(index, &region) {
             // A member before this one has found what they share.
             if cluster.points.iter().any(|point| {
@@ -154,7 +154,8 @@ impl<'w> Stepper<'w> {
             let other_pose = carrier.map_or(obstacle.part.pose, |carrier| carrier * obstacle.part.pose);
             for part in 0..self.movers[index].parts.len() {
                 let part = self.movers[index].parts[part];
-                if part.meets(&obstacle.part) {
+                let began_apart = || obstacle.mover.is_none() && !engine.were_near(part.handle, obstacle.part.handle);
+                if part.meets(&obstacle.part) && !(now == 0.0 && began_apart()) {
                     let own_pose = pose * part.pose;
                     self.find_patches(&obstacle, &other_pose, &part, &own_pose, &mut patches);
                     let sides = Sides::new(self.context, [&obstacle.part, &part], [&other_pose, &own_pose]);

@@ -4,7 +4,8 @@
 
 use super::cluster::Cluster;
 use super::link::Phase;
-use super::solver::{ContactRows, solve};
+use super::row::ContactRows;
+use super::solver::solve;
 
 /// Each moves the blow on by one ball. Whatever still closes after these is stopped all at once.
 const MOST_ROUNDS: usize = 64;

@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use rapier3d::prelude::{GenericJoint, JointAxesMask};
 
-use super::solver::{Row, SolverBody};
+use super::row::{Row, SolverBody};
 use crate::engine::Redundant;
 use crate::engine::collide::{DPose3, DVec3, widen};
 use crate::engine::joint_rows::axes_in;

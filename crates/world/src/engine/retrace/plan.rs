@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 use super::cluster::Cluster;
 use super::leg::{Leg, Motion, Turning};
 use super::link::{Link, Phase};
-use super::loads::{Loads, WORTH_KEEPING};
 use super::mover::Mover;
-use super::solver::{Effort, Row, SolverBodies, solve, solve_on};
+use super::row::{Row, SolverBodies};
+use super::solver::solve;
 use super::stepper::{MARGIN, MOST_STEPS, SLOP, Stepper};
 use crate::engine::collide::{DQuat, DVec3};
 use crate::engine::rotor::turned;
@@ -35,8 +35,7 @@ impl Cluster<'_> {
         members.filter_map(|(place, seat)| Some((place, &stepper.movers[seat.mover?]))).collect()
     }
 
-    /// `loads` are those of its last leg, if they were kept.
-    pub fn solve(&mut self, stepper: &Stepper, now: f64, loads: &mut Option<Loads>) -> Plan {
+    pub fn solve(&mut self, stepper: &Stepper, now: f64) -> Plan {
         let members = self.each_member(stepper);
         if self.points.is_empty() && self.links.is_empty() {
             let legs = members.iter().map(|&(seat, mover)| free_leg(stepper, mover, now, self.seats[seat].motion));
@@ -49,7 +48,7 @@ impl Cluster<'_> {
 
         let (start, mut time) = (self.bodies.clone(), self.longest_leg(&members, time, 1.0));
         let (settled, unloaded) = loop {
-            let (settled, unloaded) = self.load(stepper, &members, &start, time, loads);
+            let (settled, unloaded) = self.load(stepper, &members, &start, time);
             // The loads may have set it spinning.
             let shorter = self.longest_leg(&members, time, 2.0);
             if shorter == time || time < left / f64::from(MOST_STEPS) {
@@ -205,7 +204,6 @@ impl Cluster<'_> {
         members: &[(usize, &Mover)],
         start: &SolverBodies,
         time: f64,
-        loads: &mut Option<Loads>,
     ) -> (bool, SolverBodies) {
         self.bodies.clone_from(start);
         for (rows, point) in self.contacts.iter_mut().zip(&self.points) {
@@ -226,13 +224,7 @@ impl Cluster<'_> {
             body.velocity += mover.acceleration * time;
             body.spin += body.inverse_inertia * mover.torque * time;
         }
-        let mut effort = Effort::default();
-        if let Some(loads) = loads.as_ref().filter(|loads| loads.members == self.members()) {
-            effort = loads.give(&mut self.bodies, &mut joints, &mut self.contacts, time);
-        }
-        let settled = solve_on(&mut effort, &mut self.bodies, &mut joints, &mut self.contacts, true);
-        *loads = (settled && effort.iterations > WORTH_KEEPING)
-            .then(|| Loads::of(self.members(), &joints, &self.contacts, effort, time));
+        let settled = solve(&mut self.bodies, &mut joints, &mut self.contacts, true);
         for (rows, point) in self.contacts.iter().zip(&mut self.points) {
             point.load = rows.impulse() / time;
         }

@@ -13,7 +13,6 @@ use smallvec::SmallVec;
 
 use super::island::Islands;
 use super::leg::{Leg, Motion};
-use super::loads::Loads;
 use super::mover::{Mover, Role, motion_at};
 use super::obstacles::leg_bounds;
 use super::{Corrections, FineContact, StepContext};
@@ -57,8 +56,6 @@ pub(super) struct Stepper<'w> {
     /// The bits of when each leg ends. Ties go by creation order.
     queue: BinaryHeap<Reverse<(u64, EntityId, usize)>>,
     contacts: BTreeMap<(ColliderKey, ColliderKey), FineContact>,
-    /// By the first mover of their cluster.
-    loads: BTreeMap<usize, Loads>,
 }
 
 impl<'w> Stepper<'w> {
@@ -73,7 +70,6 @@ impl<'w> Stepper<'w> {
             legs: None,
             queue: BinaryHeap::new(),
             contacts: BTreeMap::new(),
-            loads: BTreeMap::new(),
         }
     }
 
@@ -212,7 +208,6 @@ impl<'w> Stepper<'w> {
         self.mover_of.clear();
         self.islands.clear();
         self.legs = None;
-        self.loads.clear();
     }
 
     /// Moves a cluster back onto its joints and within their limits, as it ends the step. Returns the largest move.
@@ -229,9 +224,7 @@ impl<'w> Stepper<'w> {
 
     fn step(&mut self, first: usize, now: f64) {
         let mut cluster = self.gather(first, now);
-        let mut loads = self.loads.remove(&first);
-        let plan = cluster.solve(self, now, &mut loads);
-        self.loads.extend(loads.map(|loads| (first, loads)));
+        let plan = cluster.solve(self, now);
         let members = cluster.members();
         for (&index, leg) in members.iter().zip(&plan.legs) {
             let mover = &mut self.movers[index];

@@ -42,6 +42,7 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
         }
         if let Some(gap) = ball_gap(second_in_first, first, second) {
             fill_one(manifolds, (gap.distance <= prediction).then_some(gap), second_in_first);
+            self.refined.slacken(manifolds);
             return Ok(());
         }
         for manifold in manifolds.iter() {
@@ -73,6 +74,7 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
                 false => memory.pass_on(&mut manifolds[..patches.len()], is_flipped),
             }
         }
+        self.refined.slacken(manifolds);
         Ok(())
     }
 

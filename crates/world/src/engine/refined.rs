@@ -1,5 +1,5 @@
 //! The contacts that need more than the usual in one step: those of bodies whose substeps have just been raised, or whose
-//! last step was taken again, and those that conveyors twist.
+//! last step was taken again, those that conveyors twist, and those within an assembly that turns.
 //!
 //! Rapier starts each substep from the impulse that a contact gave in the last, whatever their lengths. With six times the
 //! substeps that is six times the force, and a light part takes so long to correct it that its load is thrown into the air.
@@ -18,6 +18,8 @@ pub(crate) struct Refined {
     shares: FxHashMap<RigidBodyHandle, f32>,
     /// The pairs of bodies whose contacts are solved point by point, in both orders.
     pointwise: FxHashSet<[RigidBodyHandle; 2]>,
+    /// In metres: what is added to the gaps between a pair of bodies, in both orders.
+    slack: FxHashMap<[RigidBodyHandle; 2], f32>,
 }
 
 impl Refined {
@@ -38,12 +40,24 @@ impl Refined {
         self.pointwise.extend([[first, second], [second, first]]);
     }
 
+    pub fn note_slack(&mut self, [first, second]: [RigidBodyHandle; 2], slack: f32) {
+        self.slack.extend([([first, second], slack), ([second, first], slack)]);
+    }
+
     /// For the manifolds of one pair.
     #[inline]
     pub(super) fn is_pointwise(&self, manifolds: &[ContactManifold]) -> bool {
-        let bodies = |found: &ContactManifold| Some([found.data.rigid_body1?, found.data.rigid_body2?]);
-        !self.pointwise.is_empty()
-            && manifolds.first().and_then(bodies).is_some_and(|pair| self.pointwise.contains(&pair))
+        !self.pointwise.is_empty() && bodies_of(manifolds).is_some_and(|pair| self.pointwise.contains(&pair))
+    }
+
+    /// For the manifolds of one pair, once they are found anew.
+    #[inline]
+    pub(super) fn slacken(&self, manifolds: &mut [ContactManifold]) {
+        if !self.slack.is_empty()
+            && let Some(slack) = bodies_of(manifolds).and_then(|pair| self.slack.get(&pair))
+        {
+            manifolds.iter_mut().flat_map(|found| &mut found.points).for_each(|point| point.dist += slack);
+        }
     }
 
     /// For the manifolds of one pair.
@@ -64,17 +78,23 @@ impl Refined {
     }
 }
 
+fn bodies_of(manifolds: &[ContactManifold]) -> Option<[RigidBodyHandle; 2]> {
+    let data = &manifolds.first()?.data;
+    Some([data.rigid_body1?, data.rigid_body2?])
+}
+
 impl Engine {
     /// Runs a step in which those contacts pass through the dispatcher, which is the only place where they can be written.
     pub(super) fn rescaling(&mut self, refined: Refined, step: impl FnOnce(&mut Self)) {
-        if refined.shares.is_empty() && refined.pointwise.is_empty() {
+        if refined.shares.is_empty() && refined.pointwise.is_empty() && refined.slack.is_empty() {
             return step(self);
         }
-        let colliders =
-            refined.shares.keys().filter_map(|&body| self.bodies.get(body)).flat_map(|body| body.colliders());
+        let bodies = refined.shares.keys().chain(refined.slack.keys().map(|[first, _]| first));
+        let colliders = bodies.filter_map(|&body| self.bodies.get(body)).flat_map(|body| body.colliders());
         let mut kept: Vec<ColliderHandle> =
             colliders.copied().filter(|&collider| self.colliders[collider].active_hooks().is_empty()).collect();
         kept.sort_unstable_by_key(|collider| collider.into_raw_parts());
+        kept.dedup();
 
         kept.iter().for_each(|&collider| self.colliders[collider].set_active_hooks(FIND_ANEW));
         self.narrow_phase.set_query_dispatcher(Dispatcher { refined });

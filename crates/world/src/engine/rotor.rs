@@ -81,6 +81,11 @@ impl Rotor {
         axes * DMat3::from_diagonal(self.moments.recip()) * axes.transpose()
     }
 
+    /// In kg·m².
+    pub fn greatest_moment(&self) -> f64 {
+        self.moments.max_element()
+    }
+
     /// In joules.
     pub fn energy(&self, rotation: DQuat, spin: DVec3) -> f64 {
         let spin = (rotation * self.frame).inverse() * spin;

@@ -61,13 +61,15 @@ for _, torque in { 5, 500, 50000 } do
 	case(`the twist limits hold under {torque} N·m`, function()
 		for sign, limit in { [-1] = -0.3, [1] = 0.5 } do
 			local body, joint = limb(LIMITS)
-			local worst = most(40, function()
+			local function twisting()
 				body.body:addTorque(Y * sign * torque, "local")
 				return excess(body.rotation)
-			end)
-			under(worst, 0.02, "past the limits")
+			end
+			under(most(15, twisting), 0.02, "past the limits")
 			near(twist(body.rotation), limit, 0.01)
-			near(joint.torque, torque, (if torque > 500 then 0.1 else 0.05) * torque)
+			near(joint.torque, torque, 0.05 * torque)
+			-- A great torque that follows the limb makes it whirl, as it does a shaft.
+			under(most(25, twisting), 0.02, "past the limits, later")
 			body:destroy()
 		end
 	end)

@@ -15,7 +15,8 @@ use super::sides::Sides;
 use super::stepper::{MARGIN, Stepper};
 use crate::engine::ColliderKey;
 use crate::engine::Redundant;
-use crate::engine::collide::{DPose3, DVec3, Patches, Reach, Seam, find_patches};
+use crate::engine::collide::{DPose3, DQuat, DVec3, Patches, Reach, Seam, find_patches};
+use crate::engine::rotor::turned;
 use crate::engine::scenery::Meeting;
 
 /// Only patches in one plane are merged: at speed, a slightly wrong normal is a bump.
@@ -36,6 +37,8 @@ pub(super) struct Point {
     pub seats: [usize; 2],
     at: DVec3,
     normal: DVec3,
+    /// From each body's centre.
+    arms: [DVec3; 2],
     pub gap: f64,
     /// The velocity of the second against the first at which it does not slip.
     pub conveyed: DVec3,
@@ -48,6 +51,31 @@ pub(super) struct Point {
     /// On the second body: in N·s at once, and in newtons through the leg.
     pub impact: DVec3,
     pub load: DVec3,
+}
+
+impl Point {
+    /// Its rows in the middle of a leg, as the joints' are, if both its bodies turn. Otherwise parts that go round together would
+    /// seem to close on each other. `rows` and `start` are those of the leg's start.
+    pub fn rows_halfway(&self, rows: &ContactRows, [start, halfway]: [&[SolverBody]; 2], time: f64) -> ContactRows {
+        // What one has more than the other is rolling, which leaves the contact where it is.
+        let [first, second] = self.seats.map(|seat| start[seat].spin);
+        let turn = if first.length_squared() < second.length_squared() { first } else { second } * (time / 2.0);
+        if turn == DVec3::ZERO || self.seats.iter().any(|&seat| start[seat].mass == 0.0) {
+            return rows.clone();
+        }
+        // Straight, as the centres coast, so that they still meet.
+        let (arms, rotation) = (self.arms.map(|arm| arm + turn.cross(arm)), turned(DQuat::IDENTITY, turn));
+        let slip = |all: &[SolverBody], arms: [DVec3; 2]| {
+            let [first, second] = [0, 1].map(|side| all[self.seats[side]].velocity_at(arms[side]));
+            second - first
+        };
+        let drift = slip(halfway, arms) - rotation * slip(start, self.arms);
+        let ends = [0, 1].map(|side| halfway[self.seats[side]].center + arms[side]);
+        let mut moved = ContactRows::new(halfway, self.seats, ends, rotation * self.normal, rows.friction);
+        moved.restart(rows.normal.target - drift.dot(moved.normal.push));
+        moved.convey(rotation * self.conveyed - drift);
+        moved
+    }
 }
 
 pub(super) struct Cluster<'w> {
@@ -130,6 +158,7 @@ impl<'w> Stepper<'w> {
         if is_member {
             (body.inverse_mass, body.inverse_inertia) =
                 (seated.inverse_mass, seated.rotor.inverse_inertia(motion.rotation));
+            (body.mass, body.inertia) = (seated.body.mass().into(), seated.rotor.greatest_moment());
         }
         cluster.seats.push(Seat { mover, motion, is_member });
         cluster.bodies.push(body);
@@ -239,7 +268,8 @@ impl Cluster<'_> {
         for patch in patches {
             for point in &patch.points {
                 let (at, gap, normal) = (point.at, point.gap, patch.normal);
-                let mut rows = ContactRows::new(&self.bodies, seats, [at, at + normal * gap], normal, friction);
+                let ends = [at, at + normal * gap];
+                let mut rows = ContactRows::new(&self.bodies, seats, ends, normal, friction);
                 let conveyed = sides.map_or(DVec3::ZERO, |sides| sides.velocity(normal));
                 rows.convey(conveyed);
                 let closing = -rows.normal.speed(&self.bodies);
@@ -252,6 +282,7 @@ impl Cluster<'_> {
                         seats,
                         at,
                         normal,
+                        arms: [0, 1].map(|side| ends[side] - self.bodies[seats[side]].center),
                         gap,
                         conveyed,
                         restitution,

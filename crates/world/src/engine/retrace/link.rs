@@ -59,8 +59,7 @@ impl Link<'_> {
         [along.x, along.y, along.z, twist, about_y, swing.z]
     }
 
-    fn row(&self, axis: usize, all: &[SolverBody]) -> Row {
-        let [first, second] = self.frames();
+    fn row(&self, [first, second]: &[DPose3; 2], axis: usize, all: &[SolverBody]) -> Row {
         let direction = first.rotation * DVec3::AXES[axis % 3];
         if self.is_tether() {
             let apart = (second.translation - first.translation).normalize_or(direction);
@@ -87,29 +86,23 @@ impl Link<'_> {
 
     /// `halfway` is the link as it will be in the middle of the step, for [`Phase::Load`]; otherwise, itself.
     pub fn add_rows(&self, halfway: &Link, phase: Phase, all: &[SolverBody], rows: &mut Vec<Row>) {
-        let (offsets, first) = (self.offsets(), rows.len());
+        let (offsets, frames) = (self.offsets(), halfway.frames());
         for axis in axes_in(self.joint.locked_axes - self.redundant.locks) {
-            let mut row = halfway.row(axis, all);
+            let mut row = self.row(&frames, axis, all);
             row.target = match phase {
                 Phase::Shift(_) => -offsets[axis],
                 Phase::Impact(_) => 0.0,
                 // The mean of the speeds before and after is zero.
                 Phase::Load(_) => -row.speed(all),
             };
-            rows[first..].iter().for_each(|lock| row.respect(lock, all));
             rows.push(row);
         }
-        let locks = first..rows.len();
-        let mut add = |mut row: Row| {
-            rows[locks.clone()].iter().for_each(|lock| row.respect(lock, all));
-            rows.push(row);
-        };
         match phase {
             Phase::Load(time) => {
                 // A spring about the axis only braces a limit, which is exact here.
                 let is_brace = |axis: usize| axis == 3 && self.joint.motors[axis].stiffness > 0.0;
                 for axis in axes_in(self.joint.motor_axes - self.redundant.motors).filter(|&axis| !is_brace(axis)) {
-                    add(halfway.motor(axis, offsets[axis], time, all));
+                    rows.push(self.motor(axis, offsets[axis], time, self.row(&frames, axis, all), all));
                 }
             }
             Phase::Impact(_) if self.is_followed() => {}
@@ -117,12 +110,12 @@ impl Link<'_> {
             Phase::Shift(time) | Phase::Impact(time) => {
                 let stiffness = f64::from(self.joint.motors[0].stiffness);
                 if self.is_tether() && stiffness > 0.0 {
-                    add(Row { softness: 1.0 / (stiffness * time * time), ..self.row(0, all) });
+                    rows.push(Row { softness: 1.0 / (stiffness * time * time), ..self.row(&frames, 0, all) });
                 }
             }
         }
         for axis in axes_in(self.joint.limit_axes - self.redundant.limits) {
-            let (limits, row) = (&self.joint.limits[axis], halfway.row(axis, all));
+            let (limits, row) = (&self.joint.limits[axis], self.row(&frames, axis, all));
             let least =
                 (!self.is_tether() && !self.is_cone(axis)).then_some((row, offsets[axis] - f64::from(limits.min)));
             for (row, room) in least.into_iter().chain([(row.reversed(all), f64::from(limits.max) - offsets[axis])]) {
@@ -131,14 +124,14 @@ impl Link<'_> {
                     Phase::Impact(time) => -room.max(0.0) / time,
                     Phase::Load(time) => -2.0 * room.max(0.0) / time - row.speed(all),
                 };
-                add(Row { target, bounds: Row::PUSHES, ..row });
+                rows.push(Row { target, bounds: Row::PUSHES, ..row });
             }
         }
     }
 
     /// A motor of limited effort, or a spring.
-    fn motor(&self, axis: usize, offset: f64, time: f64, all: &[SolverBody]) -> Row {
-        let (motor, row) = (&self.joint.motors[axis], self.row(axis, all));
+    fn motor(&self, axis: usize, offset: f64, time: f64, row: Row, all: &[SolverBody]) -> Row {
+        let motor = &self.joint.motors[axis];
         let (stiffness, most) = (f64::from(motor.stiffness), f64::from(motor.max_force) * time);
         if stiffness == 0.0 && !(self.is_tether() && self.joint.limit_axes.is_empty()) {
             return Row { target: motor.target_vel.into(), bounds: [-most, most], ..row };
@@ -162,7 +155,7 @@ impl Link<'_> {
     /// In rad/s: how fast a spring swings, if that is followed.
     pub fn swing_rate(&self, all: &[SolverBody]) -> f64 {
         if self.is_followed() {
-            (f64::from(self.joint.motors[0].stiffness) * self.row(0, all).mobility).sqrt()
+            (f64::from(self.joint.motors[0].stiffness) * self.row(&self.frames(), 0, all).mobility).sqrt()
         } else {
             0.0
         }

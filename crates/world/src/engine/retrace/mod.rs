@@ -14,6 +14,7 @@
 //! Each choice is made from the island's own motion, so nothing else in the world changes its path, and
 //! threads can share the work.
 
+mod amounts;
 mod backstop;
 mod cannon;
 mod cluster;

@@ -19,6 +19,8 @@ const JOINT_TURN: f64 = 0.15;
 const SPRING_SWING: f64 = 0.4;
 /// In m/s: the fastest that an overlap is undone, as in rapier.
 const EASE_OUT: f64 = 3.0;
+/// A hinge with limits and a motor has so many.
+const ROWS_PER_JOINT: usize = 8;
 
 pub(super) struct Plan {
     /// One for each member.
@@ -95,7 +97,7 @@ impl Cluster<'_> {
     }
 
     pub(super) fn joint_rows(&self, phase: Phase, bodies: &SolverBodies) -> Vec<Row> {
-        let mut rows = Vec::new();
+        let mut rows = Vec::with_capacity(ROWS_PER_JOINT * self.links.len());
         self.links.iter().for_each(|link| link.add_rows(link, phase, bodies, &mut rows));
         rows
     }
@@ -217,15 +219,21 @@ impl Cluster<'_> {
                 }
             }
         }
-        let mut joints = if self.links.is_empty() { Vec::new() } else { self.joint_rows_halfway(stepper, time) };
+        let (mut joints, mut halfway) = (Vec::new(), Vec::new());
+        if !self.links.is_empty() {
+            joints = self.joint_rows_halfway(stepper, time);
+            let contacts = self.points.iter().zip(&self.contacts);
+            halfway.extend(contacts.map(|(point, rows)| point.rows_halfway(rows, [start, &self.bodies], time)));
+        }
+        let contacts = if self.links.is_empty() { &mut self.contacts[..] } else { &mut halfway };
         let unloaded = self.bodies.clone();
         for &(seat, mover) in members {
             let body = &mut self.bodies[seat];
             body.velocity += mover.acceleration * time;
             body.spin += body.inverse_inertia * mover.torque * time;
         }
-        let settled = solve(&mut self.bodies, &mut joints, &mut self.contacts, true);
-        for (rows, point) in self.contacts.iter().zip(&mut self.points) {
+        let settled = solve(&mut self.bodies, &mut joints, contacts, true);
+        for (rows, point) in contacts.iter().zip(&mut self.points) {
             point.load = rows.impulse() / time;
         }
         (settled, unloaded)
@@ -247,7 +255,7 @@ impl Cluster<'_> {
             }));
         }
         self.contacts.iter_mut().for_each(|rows| rows.update_inertia(&self.bodies));
-        let mut rows = Vec::new();
+        let mut rows = Vec::with_capacity(ROWS_PER_JOINT * self.links.len());
         for link in &self.links {
             let halfway = Link { poses: [0, 1].map(|end| poses[link.bodies[end]].unwrap_or(link.poses[end])), ..*link };
             link.add_rows(&halfway, Phase::Load(time), &self.bodies, &mut rows);

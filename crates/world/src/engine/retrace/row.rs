@@ -12,6 +12,9 @@ pub(super) struct SolverBody {
     pub spin: DVec3,
     pub inverse_mass: DVec3,
     pub inverse_inertia: DMat3,
+    /// With its greatest moment of inertia; zero if it cannot be moved.
+    pub mass: f64,
+    pub inertia: f64,
 }
 
 impl SolverBody {
@@ -21,7 +24,14 @@ impl SolverBody {
         spin: DVec3::ZERO,
         inverse_mass: DVec3::ZERO,
         inverse_inertia: DMat3::ZERO,
+        mass: 0.0,
+        inertia: 0.0,
     };
+
+    /// Of the point at `arm` from its centre.
+    pub fn velocity_at(&self, arm: DVec3) -> DVec3 {
+        self.velocity + self.spin.cross(arm)
+    }
 }
 
 pub(super) type SolverBodies = SmallVec<[SolverBody; 4]>;
@@ -63,8 +73,8 @@ pub(super) struct Row {
     pub softness: f64,
     pub bounds: [f64; 2],
     pub impulse: f64,
-    /// In the [`Amounts`](super::freedoms::Amounts) that adopted it.
-    pub place: usize,
+    /// Where its own begin and end, in the [`Amounts`](super::amounts::Amounts) that adopted it.
+    pub terms: [usize; 2],
 }
 
 impl Row {
@@ -74,7 +84,8 @@ impl Row {
     fn new(all: &[SolverBody], bodies: [usize; 2], push: DVec3, turn: [DVec3; 2]) -> Self {
         let response = [0, 1].map(|side| all[bodies[side]].inverse_inertia * turn[side]);
         let (mobility, target, softness, bounds) = (0.0, 0.0, 0.0, Self::HOLDS);
-        let row = Self { bodies, push, turn, response, mobility, target, softness, bounds, impulse: 0.0, place: 0 };
+        let row =
+            Self { bodies, push, turn, response, mobility, target, softness, bounds, impulse: 0.0, terms: [0; 2] };
         Self { mobility: row.coupling(&row, all), ..row }
     }
 
@@ -101,19 +112,6 @@ impl Row {
             + self.turn[1].dot(other.response[1])
     }
 
-    /// Makes it act as if `lock` always held, so that one joint's rows are solved in one pass.
-    pub fn respect(&mut self, lock: &Row, all: &[SolverBody]) {
-        if lock.mobility > 0.0 {
-            let share = self.coupling(lock, all) / lock.mobility;
-            let turn = [0, 1].map(|side| self.turn[side] - lock.turn[side] * share);
-            let rest = Self::new(all, self.bodies, self.push - lock.push * share, turn);
-            // What locked axes leave of it may be only rounding.
-            let mobility = if rest.mobility > 1e-12 * self.mobility { rest.mobility } else { 0.0 };
-            let Self { target, softness, bounds, .. } = *self;
-            *self = Self { mobility, target: target - lock.target * share, softness, bounds, ..rest };
-        }
-    }
-
     /// Whether it reaches its target, whatever that takes.
     pub fn is_lock(&self) -> bool {
         self.bounds == Self::HOLDS && self.softness == 0.0
@@ -130,6 +128,12 @@ impl Row {
         self.push.dot(second[0] - first[0]) + self.turn[1].dot(second[1]) - self.turn[0].dot(first[1])
     }
 
+    /// The speed that it still has to add.
+    #[inline]
+    pub fn short(&self, speeds: &(impl Speeds + ?Sized)) -> f64 {
+        self.target - speeds.along(self) - self.softness * self.impulse
+    }
+
     /// Returns the size of the change in speed.
     #[inline]
     pub fn set_impulse(&mut self, impulse: f64, speeds: &mut (impl Speeds + ?Sized)) -> f64 {
@@ -143,8 +147,7 @@ impl Row {
         if self.mobility <= 0.0 {
             return 0.0;
         }
-        let short = self.target - speeds.along(self) - self.softness * self.impulse;
-        let impulse = self.impulse + short / (self.mobility + self.softness);
+        let impulse = self.impulse + self.short(speeds) / (self.mobility + self.softness);
         self.set_impulse(impulse.max(self.bounds[0]).min(self.bounds[1]), speeds)
     }
 }

@@ -1,6 +1,7 @@
 //! Impulses for a few bodies, by Gauss-Seidel iteration until they settle.
 
-use super::freedoms::{Amounts, Freedoms};
+use super::amounts::Amounts;
+use super::freedoms::{Freedoms, MOST_BODIES};
 use super::row::{ContactRows, Row, SolverBody, Speeds};
 
 const MOST_ITERATIONS: usize = 96;
@@ -17,8 +18,6 @@ const SCRUB: f64 = 5e-3;
 const PATIENCE: usize = 16;
 /// As a share of the first iteration's: a change that is left when it gives up, and still counts as settled.
 const NEARLY_SETTLED: f64 = 0.01;
-/// Working out the [`Freedoms`] of more would take longer than iterating over their locks.
-const MOST_BODIES: usize = 40;
 
 /// Returns whether they settled. They do not when a body is crushed, and then the last contacts have their way.
 pub(super) fn solve(
@@ -43,20 +42,23 @@ fn solve_joined(
     joints: &[Row],
     contacts: &mut [ContactRows],
 ) -> bool {
-    let (mut freedoms, mut others) = (Freedoms::of(all), Vec::new());
-    for row in joints {
-        let short = (row.target - row.speed(all)).abs();
+    let (mut freedoms, mut others) = (Freedoms::of(all, joints), Vec::with_capacity(joints.len()));
+    // From the outermost, so that most join only a few bodies.
+    for row in joints.iter().rev() {
+        let short = row.short(all).abs();
         if row.is_lock() && freedoms.lock(row, all) {
             iteration.first = iteration.first.max(short);
         } else {
             others.push(*row);
         }
     }
-    let (mut amounts, mut adopted) = (Amounts::new(&freedoms), contacts.to_vec());
-    others.iter_mut().for_each(|row| amounts.adopt(row, &freedoms, all));
-    adopted.iter_mut().for_each(|contact| amounts.adopt_contact(contact, &freedoms, all));
+    others.reverse();
+    let (mut amounts, mut adopted) = (Amounts::new(freedoms), contacts.to_vec());
+    others.iter_mut().for_each(|row| amounts.adopt(row, all));
+    adopted.iter_mut().for_each(|contact| amounts.adopt_contact(contact, all));
+    iteration.first = iteration.first.max(amounts.share_load(&mut adopted));
     let has_settled = iteration.run(&mut amounts, &mut others, &mut adopted);
-    amounts.add_to(all, &freedoms);
+    amounts.add_to(all);
     for (contact, solved) in contacts.iter_mut().zip(&mut adopted) {
         contact.rows_mut().zip(solved.rows_mut()).for_each(|(row, solved)| row.impulse = solved.impulse);
     }
@@ -78,7 +80,8 @@ impl Iteration {
         let mut earlier = f64::MAX;
         for iteration in 0..most {
             largest = momentum.sweep(joints, all);
-            for contact in contacts.iter_mut().filter(|_| with_friction && iteration > 0) {
+            // With joints the contacts may bear their whole load from the start.
+            for contact in contacts.iter_mut().filter(|_| with_friction && (iteration > 0 || is_jointed)) {
                 largest = largest.max(contact.solve_friction(all));
             }
             for contact in contacts.iter_mut() {

@@ -48,6 +48,7 @@ impl Joints {
                 self.all[id].ease(core, share);
             }
             core.let_trembling_sleep(key);
+            core.slacken_inner_contacts(key);
         }
         for (key, _) in left_alone.into_iter().filter(|&(_, left)| left == Left::InHeap) {
             self.colour_ragdoll(core, key);

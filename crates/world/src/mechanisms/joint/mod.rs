@@ -11,6 +11,7 @@ mod handle;
 mod heap;
 mod hub;
 mod impact;
+mod inner;
 mod jump;
 mod limit;
 mod pinch;

@@ -1,0 +1,82 @@
+-- Assemblies that turn fast, or are hit hard.
+
+local kit, suite = require("./kit"), require("../support/suite")
+local case, near = suite.case, suite.near
+local step, spawn, dynamic, static = suite.step, suite.spawn, suite.dynamic, suite.static
+local box, under, most = suite.box, kit.under, kit.most
+local G, X, Y, Z = suite.G, kit.X, kit.Y, kit.Z
+
+local function join(kind, a, b, at, keys)
+	return spawn({ position = at, joint = kit.with({ kind = kind, a = a, b = b }, keys) }).joint
+end
+
+-- A part of something that turns about the origin.
+local function turning(collider, at, mass, spin)
+	return dynamic(collider, at, { mass = mass, velocity = spin:cross(at), angularVelocity = spin })
+end
+
+for _, rate in { 2, 5, 10, 22, 40 } do
+	case(`welded blocks that touch each other keep turning at {rate} rad/s`, function()
+		local bar, weld = turning(box(1, 0.1, 0.1), -Y * 0.1, 4, Z * rate), nil
+		for _, side in { -1, 1 } do
+			local at = vec(0.25 * side, 0.1, 0)
+			weld = join("fixed", turning(box(0.5, 0.2, 0.2), at, 2, Z * rate), bar, at - Y * 0.1)
+		end
+		step(30)
+		near(bar.body.angularVelocity, Z * rate, 0.02 * rate)
+		local pull = 2 * rate ^ 2 * vector.magnitude(vec(0.25, 0.1, 0))
+		near(weld.force, pull, 0.1 * pull, "what takes a block round")
+	end)
+end
+
+for _, mass in { 1, 0.01, 0.001 } do
+	case(`a rotor keeps its speed with a link of {mass} kg between 100 kg`, function()
+		local link, weight = turning(box(1, 0.05, 0.05), X * 0, mass, Z * 50), nil
+		for _, side in { -X, X } do
+			weight = turning(box(0.4, 0.4, 0.4), side * 0.7, 100, Z * 50)
+			join("fixed", weight, link, side * 0.5)
+		end
+		step(30)
+		near(weight.body.angularVelocity, Z * 50, 0.25)
+		near(vector.magnitude(weight.position), 0.7, 0.005)
+	end)
+end
+
+case("a ram that hits a wall squarely does not twist its slider", function()
+	static(box(1, 4, 4), X * 3.2)
+	local ram = dynamic(box(0.4, 0.4, 0.4), X * 0, { mass = 10, velocity = X * 60 })
+	local slider = join("slider", ram, nil, X * 0, { axis = X })
+	local torque = most(10, function()
+		return slider.torque
+	end)
+	near(ram.position, X * 2.5, 0.005)
+	under(torque, 0.01 * 10 * 60 / suite.DT * 0.2, "a hundredth of the blow, at the edge of its face")
+end)
+
+case("a fast sled of two welded parts slows by its friction", function()
+	suite.floor({ friction = 0.5 })
+	local halves = {}
+	for i, side in { -Z, Z } do
+		local keys = { mass = 10, velocity = X * 40, ccd = true }
+		halves[i] = dynamic(box(1, 0.1, 0.5, { friction = 0.5 }), side * 0.5 + Y * 0.05, keys)
+	end
+	join("fixed", halves[1], halves[2], Y * 0.05)
+	step(60)
+	near(halves[1].body.velocity, X * (40 - 0.5 * G), 0.05)
+end)
+
+case("each axle of a fast cart bears a quarter of it", function()
+	suite.floor()
+	local cart, axles = dynamic(box(1.6, 0.3, 3), Y * 0.6, { mass = 200, velocity = Z * 25 }), {}
+	for i, corner in { X + Z, X - Z, -X + Z, -X - Z } do
+		local at, tyre = corner + Y * 0.4, { shape = "cylinder", radius = 0.4, height = 0.2 }
+		local rolling = { mass = 20, velocity = Z * 25, angularVelocity = X * 25 / 0.4 }
+		axles[i] = join("hinge", dynamic(tyre, at, rolling, { rotation = { roll = "90deg" } }), cart, at, { axis = X })
+	end
+	step(120)
+	for _, axle in axles do
+		near(axle.force, 50 * G, 0.5 * G)
+	end
+end)
+
+return { test = suite.test }

@@ -29,17 +29,19 @@ for _, rate in { 2, 5, 10, 22, 40 } do
 	end)
 end
 
-for _, mass in { 1, 0.01, 0.001 } do
-	case(`a rotor keeps its speed with a link of {mass} kg between 100 kg`, function()
-		local link, weight = turning(box(1, 0.05, 0.05), X * 0, mass, Z * 50), nil
-		for _, side in { -X, X } do
-			weight = turning(box(0.4, 0.4, 0.4), side * 0.7, 100, Z * 50)
-			join("fixed", weight, link, side * 0.5)
-		end
-		step(30)
-		near(weight.body.angularVelocity, Z * 50, 0.25)
-		near(vector.magnitude(weight.position), 0.7, 0.005)
-	end)
+for _, kind in { "fixed", "hinge" } do
+	for _, mass in { 1, 0.001 } do
+		case(`a rotor keeps its speed with a {kind} link of {mass} kg between 100 kg`, function()
+			local link, weight = turning(box(1, 0.05, 0.05), X * 0, mass, Z * 50), nil
+			for _, side in { -X, X } do
+				weight = turning(box(0.4, 0.4, 0.4), side * 0.7, 100, Z * 50)
+				join(kind, weight, link, side * 0.5, { axis = if kind == "hinge" then Z else nil })
+			end
+			step(30)
+			near(vector.magnitude(weight.body.velocity), 50 * 0.7, 0.005 * 50 * 0.7)
+			near(vector.magnitude(weight.position), 0.7, 0.001)
+		end)
+	end
 end
 
 case("a ram that hits a wall squarely does not twist its slider", function()

@@ -97,11 +97,15 @@ impl Islands {
     }
 }
 
-/// Whether no light body can be caught between heavy ones. One that hangs by a single joint bears no other.
+/// Whether no light body can be caught between heavy ones. A load passes through the locks of its joints at once, and through
+/// contacts, ropes, motors and limits only by iteration. Those of its joints alone settle quickly among themselves.
 fn is_even(engine: &Engine, island: &[RigidBodyHandle]) -> bool {
     let bears_another = |&&handle: &&RigidBodyHandle| {
-        let pairs = engine.pairs_of(handle);
-        pairs.filter(|pair| pair.has_any_active_contact()).count() + engine.joints.attached_joints(handle).count() > 1
+        let contacts = engine.pairs_of(handle).filter(|pair| pair.has_any_active_contact()).count();
+        let joints = || engine.joints.attached_joints(handle).map(|(.., joint)| &joint.data);
+        let tethers = joints().filter(|joint| joint.locked_axes.is_empty()).count();
+        let stops = joints().filter(|joint| !(joint.limit_axes | joint.motor_axes).is_empty()).count();
+        contacts + tethers > 1 || (contacts > 0 && stops > 0) || (tethers > 0 && stops > tethers)
     };
     let mass = |&handle: &RigidBodyHandle| engine.bodies[handle].mass();
     let most = island.iter().map(mass).fold(0.0, f32::max);

@@ -154,10 +154,20 @@ impl<'w> Stepper<'w> {
         self.clear();
         let index = self.mover_for(handle);
         self.movers[index].find_parts(self.context);
-        let mut from = 0.0;
+        self.first_block(index, [0.0, self.dt], Tolerance { touch: TOUCH, graze }, |_| false)
+    }
+
+    /// When something is first in a mover's way, however many sweeps that takes.
+    fn first_block(
+        &mut self,
+        index: usize,
+        [mut from, to]: [f64; 2],
+        tolerance: Tolerance,
+        skips: impl Fn(usize) -> bool,
+    ) -> Option<f64> {
         // The path turns by half a turn at most, so this ends soon.
-        while from < self.dt {
-            let clear = self.sweep_leg(index, [from, self.dt], Tolerance { touch: TOUCH, graze }, |_| false);
+        while from < to {
+            let clear = self.sweep_leg(index, [from, to], tolerance, &skips);
             if clear.is_blocked {
                 return Some(clear.until);
             }
@@ -238,7 +248,11 @@ impl<'w> Stepper<'w> {
         for &index in &members {
             let tolerance = tolerance_for(self.movers[index].extent.thickness.into(), self.movers[index].steps);
             let is_crushing = |other: usize| !plan.settled && cluster.touches(other);
-            until = self.sweep_leg(index, [now, until], tolerance, is_crushing).until;
+            until = match cluster.links.is_empty() {
+                true => self.sweep_leg(index, [now, until], tolerance, is_crushing).until,
+                // Parts of a joined leg lie on a chord, so that one which is cut short loses speed.
+                false => self.first_block(index, [now, until], tolerance, is_crushing).unwrap_or(until),
+            };
         }
         cluster.record(until - now, &mut self.contacts);
         for index in members {

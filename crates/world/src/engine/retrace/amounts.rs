@@ -59,10 +59,14 @@ impl Amounts {
                 (yielded, largest) = (yielded + normal.softness * short * short, largest.max(short));
             }
             let gained = total(moved.iter().map(|&four| four * four)) + yielded;
-            let scale = shorts.iter().map(|short| short * short).sum::<f64>() / gained;
-            if !scale.is_finite() {
+            // Points that ask for opposite things would take it without end, so none goes further than it would alone.
+            let asking = contacts.iter().zip(&shorts).filter(|&(_, &short)| short != 0.0);
+            let most =
+                asking.map(|(ContactRows { normal, .. }, _)| normal.mobility + normal.softness).fold(0.0, f64::max);
+            if most == 0.0 {
                 break;
             }
+            let scale = (shorts.iter().map(|short| short * short).sum::<f64>() / gained).min(most.recip());
             for (ContactRows { normal, .. }, short) in contacts.iter_mut().zip(shorts) {
                 normal.set_impulse((normal.impulse + scale * short).max(normal.bounds[0]), self);
             }

@@ -1,6 +1,6 @@
 //! Sets of dynamic bodies that touch or are joined, as far as they are small enough to step finely.
 
-use rapier3d::prelude::RigidBodyHandle;
+use rapier3d::prelude::{RigidBody, RigidBodyHandle};
 use smallvec::{SmallVec, smallvec};
 
 use crate::engine::{Engine, owner_of};
@@ -8,6 +8,8 @@ use crate::engine::{Engine, owner_of};
 /// Iteration from nothing settles slowly for more bodies than this, or for masses further apart.
 const MOST_BODIES: usize = 8;
 const MOST_MASS_RATIO: f32 = 50.0;
+/// In rad/s: a spin at which rapier tears a light link from its joints.
+const RACING: f32 = 30.0;
 
 /// The most for an island that rapier has already got wrong.
 const MOST_BODIES_IN_NEED: usize = 32;
@@ -84,7 +86,7 @@ impl Islands {
                 if self.mark(other) >= too_large {
                     return false;
                 }
-                let moves = |body: &rapier3d::prelude::RigidBody| body.is_dynamic() && body.is_enabled();
+                let moves = |body: &RigidBody| body.is_dynamic() && body.is_enabled();
                 if !island.contains(&other) && engine.bodies.get(other).is_some_and(moves) {
                     if island.len() == most {
                         return false;
@@ -97,17 +99,23 @@ impl Islands {
     }
 }
 
-/// Whether no light body can be caught between heavy ones. A load passes through the locks of its joints at once, and through
-/// contacts, ropes, motors and limits only by iteration. Those of its joints alone settle quickly among themselves.
+/// Whether no light body can be caught between heavy ones. A wheel passes its load to its axle at once, but a link between two
+/// joints shivers under one faster than the finer steps follow. It is left to rapier's substeps, until those are worse.
 fn is_even(engine: &Engine, island: &[RigidBodyHandle]) -> bool {
-    let bears_another = |&&handle: &&RigidBodyHandle| {
+    let bodies = || island.iter().map(|&handle| (handle, &engine.bodies[handle]));
+    let most = bodies().map(|(_, body)| body.mass()).fold(0.0, f32::max);
+    let is_light = |body: &RigidBody| body.mass() * MOST_MASS_RATIO < most;
+    let is_racing = || bodies().any(|(_, body)| !is_light(body) && body.angvel().length() > RACING);
+    let is_caught = |handle: RigidBodyHandle| {
         let contacts = engine.pairs_of(handle).filter(|pair| pair.has_any_active_contact()).count();
         let joints = || engine.joints.attached_joints(handle).map(|(.., joint)| &joint.data);
-        let tethers = joints().filter(|joint| joint.locked_axes.is_empty()).count();
-        let stops = joints().filter(|joint| !(joint.limit_axes | joint.motor_axes).is_empty()).count();
-        contacts + tethers > 1 || (contacts > 0 && stops > 0) || (tethers > 0 && stops > tethers)
+        let only_locks = joints().all(|joint| (joint.limit_axes | joint.motor_axes).is_empty());
+        match (contacts, joints().count()) {
+            (0, 0 | 1) | (1, 0) => false,
+            (1, 1) => !only_locks,
+            (0, _) => !(only_locks && is_racing()),
+            _ => true,
+        }
     };
-    let mass = |&handle: &RigidBodyHandle| engine.bodies[handle].mass();
-    let most = island.iter().map(mass).fold(0.0, f32::max);
-    !island.iter().filter(|handle| mass(handle) * MOST_MASS_RATIO < most).any(|light| bears_another(&light))
+    !bodies().any(|(handle, body)| is_light(body) && is_caught(handle))
 }

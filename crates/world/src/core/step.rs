@@ -26,6 +26,8 @@ impl State {
 impl Core {
     /// Hands the pushes to rapier, and has it step. Returns the bodies that went non-finite and were stopped.
     pub fn step_engine(&mut self) -> Vec<EntityId> {
+        let extra = self.engine.firm_up(&mut self.pipeline.refined, self.state.steps, &self.state.meta);
+        self.state.counters.extra_substeps += extra as u64;
         let mut halted = Vec::new();
         self.apply_pushes(&mut halted);
         for &id in &halted {

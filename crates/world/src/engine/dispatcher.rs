@@ -9,6 +9,7 @@ use rapier3d::parry::query::{
 use rapier3d::parry::shape::{PackedFeatureId, Shape, ShapeType};
 
 use super::collide::{Convex, DPose3, DVec3, Patch, Patches, Reach, Solid, are_apart, find_patches, widen};
+use super::firming::{BEARING, copies_in, copy_patches};
 use super::refined::Refined;
 use super::warm_start::{Memories, take_memories};
 use crate::math::{Pose, Vector};
@@ -40,7 +41,11 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
             clear(manifolds);
             return Ok(());
         }
-        if let Some(gap) = ball_gap(second_in_first, first, second) {
+        let wanted = self.refined.copies_for(manifolds);
+        if manifolds.len() < 2
+            && wanted.is_none()
+            && let Some(gap) = ball_gap(second_in_first, first, second)
+        {
             fill_one(manifolds, (gap.distance <= prediction).then_some(gap), second_in_first);
             self.refined.slacken(manifolds);
             return Ok(());
@@ -61,10 +66,14 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
             patches = patches.iter().flat_map(Patch::split).collect();
         }
 
+        let before = copies_in(manifolds);
+        let bears = || !is_pointwise && patches.iter().any(|patch| patch.gap() < BEARING);
+        let copies = Some(wanted.unwrap_or(before)).filter(|&copies| copies > 1 && bears()).unwrap_or(1);
+
         let mut memories = Memories::new();
         take_memories(manifolds, is_flipped, &mut memories);
-        shrink_to(manifolds, patches.len());
-        grow_to(manifolds, patches.len());
+        shrink_to(manifolds, patches.len() * usize::from(copies));
+        grow_to(manifolds, patches.len() * usize::from(copies));
         for (manifold, patch) in manifolds.iter_mut().zip(&patches) {
             fill(manifold, patch, &b_in_a, is_flipped);
         }
@@ -73,6 +82,9 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
                 true => memory.pass_to_point(&mut manifolds[..patches.len()], is_flipped),
                 false => memory.pass_on(&mut manifolds[..patches.len()], is_flipped),
             }
+        }
+        if before > 1 || copies > 1 {
+            copy_patches(manifolds, patches.len(), [before, copies]);
         }
         self.refined.slacken(manifolds);
         Ok(())
@@ -166,6 +178,7 @@ fn fill_one(manifolds: &mut Vec<ContactManifold>, gap: Option<BallGap>, second_i
     let Some(BallGap { distance, normal, on_first }) = gap else { return clear(manifolds) };
     grow_to(manifolds, 1);
     let manifold = &mut manifolds[0];
+    manifold.subshape2 = 0;
     (manifold.local_n1, manifold.local_n2) = (normal, second_in_first.rotation.inverse() * -normal);
     let point = tracked([on_first, second_in_first.inverse_transform_point(on_first + normal * distance)], distance);
     match manifold.points.first_mut() {
@@ -185,6 +198,7 @@ fn tracked([on_first, on_second]: [Vector; 2], gap: f32) -> TrackedContact<Conta
 
 #[inline]
 fn fill(manifold: &mut ContactManifold, patch: &Patch, b_in_a: &DPose3, is_flipped: bool) {
+    manifold.subshape2 = 0;
     let in_order = |on_a, on_b| if is_flipped { [on_b, on_a] } else { [on_a, on_b] };
     [manifold.local_n1, manifold.local_n2] =
         in_order(patch.normal.as_vec3(), (b_in_a.rotation.inverse() * -patch.normal).as_vec3());

@@ -3,7 +3,7 @@
 //! - [`collide`] is the geometry. Rapier gets its contacts from there, through [`dispatcher`].
 //! - [`scenery`] knows which static colliders lie side by side, so that [`contact_filter`] can hide their seams.
 //! - [`retrace`] takes a step again, in finer steps, for the few bodies that one set of contacts did not serve.
-//! - [`recycling`] lets stacks of small bodies stand.
+//! - [`recycling`] lets stacks of small bodies stand, and [`firming`] keeps them from sinking.
 //! - [`rotor`] turns a free body, and [`weightless`] keeps rapier from changing its inertia.
 
 mod assembly;
@@ -13,6 +13,7 @@ pub(crate) mod collide;
 mod colouring;
 mod contact_filter;
 mod dispatcher;
+mod firming;
 mod joint_rows;
 mod ledge;
 mod packed;
@@ -48,6 +49,7 @@ pub(crate) use self::pipeline::{LENGTH_UNIT, Pipeline, StepSettings};
 pub(crate) use self::presses::Press;
 pub(crate) use self::recycling::callbacks_for;
 pub(crate) use self::redundancy::Redundant;
+use self::refined::Refined;
 pub(crate) use self::retrace::{FOLLOWED_BIT, FineContact, Islands, Path, SLOW_ROLL, StepContext};
 pub(crate) use self::rotor::may_wobble;
 use self::scenery::Scenery;
@@ -89,6 +91,8 @@ pub(crate) struct Engine {
     /// How many colliders have any of [`Traits::OF_STEPS`].
     pub lively_surfaces: u32,
     pub tracks: Tracks,
+    /// Some body has had its contacts stiffened, at some time.
+    has_firmed: bool,
     /// The bodies whose last step was taken again from its start, so that rapier's impulses on them are void. Sorted.
     pub retraced: Vec<EntityId>,
     /// The last step's contacts that rapier did not solve, from both sides, sorted by `own`.
@@ -126,6 +130,7 @@ impl Engine {
             borne: BTreeSet::new(),
             lively_surfaces: 0,
             tracks: Tracks::default(),
+            has_firmed: false,
             retraced: Vec::new(),
             fine_contacts: Vec::new(),
         }

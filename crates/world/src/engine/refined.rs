@@ -18,6 +18,8 @@ pub(crate) struct Refined {
     shares: FxHashMap<RigidBodyHandle, f32>,
     /// The pairs of bodies whose contacts are solved point by point, in both orders.
     pointwise: FxHashSet<[RigidBodyHandle; 2]>,
+    /// The bodies whose patches are from now on to have another number of copies.
+    copies: FxHashMap<RigidBodyHandle, u8>,
     /// In metres: what is added to the gaps between a pair of bodies, in both orders.
     slack: FxHashMap<[RigidBodyHandle; 2], f32>,
 }
@@ -40,8 +42,22 @@ impl Refined {
         self.pointwise.extend([[first, second], [second, first]]);
     }
 
+    pub fn note_copies(&mut self, body: RigidBodyHandle, copies: u8) {
+        self.copies.insert(body, copies);
+        self.shares.entry(body).or_insert(1.0);
+    }
+
+    /// For the manifolds of one pair, if it changes.
+    #[inline]
+    pub(super) fn copies_for(&self, manifolds: &[ContactManifold]) -> Option<u8> {
+        let bodies = if self.copies.is_empty() { None } else { bodies_of(manifolds) };
+        bodies?.iter().filter_map(|body| self.copies.get(body).copied()).min()
+    }
+
     pub fn note_slack(&mut self, [first, second]: [RigidBodyHandle; 2], slack: f32) {
-        self.slack.extend([([first, second], slack), ([second, first], slack)]);
+        for pair in [[first, second], [second, first]] {
+            self.slack.entry(pair).and_modify(|known| *known = known.max(slack)).or_insert(slack);
+        }
     }
 
     /// For the manifolds of one pair.

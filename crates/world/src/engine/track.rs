@@ -66,6 +66,8 @@ pub(crate) struct Track {
     /// Until this step it is taken to be in a large island still, without looking.
     pub crowded_until: u64,
     pub recycling: Recycling,
+    /// How many times rapier is given each of its patches, if that is more than once.
+    pub copies: u8,
     /// It is a limb of a ragdoll in a heap.
     pub is_in_heap: bool,
     /// It keeps its angular momentum; otherwise, its spin.
@@ -110,6 +112,10 @@ impl Tracks {
 
     pub fn note_recycling(&mut self, handle: RigidBodyHandle, recycling: Recycling) {
         self.0[handle.into_raw_parts().0 as usize].recycling = recycling;
+    }
+
+    pub fn note_copies(&mut self, handle: RigidBodyHandle, copies: u8) {
+        self.0[handle.into_raw_parts().0 as usize].copies = copies;
     }
 
     pub fn note_crowded(&mut self, handle: RigidBodyHandle, step: u64) {
@@ -181,6 +187,10 @@ impl Engine {
         let track = &mut self.tracks.0[slot];
         (track.extent, track.pose, track.crowded_until, track.is_in_heap) = (extent, pose, 0, false);
         track.tumbles = tumbles;
+        // A new body may have the slot of one that was stiffened.
+        if body.additional_solver_iterations() == 0 {
+            track.copies = 1;
+        }
         if track.recycling != Recycling::Usual {
             self.recycle_contacts(handle, Recycling::Usual);
         }

@@ -86,6 +86,7 @@ impl Engine {
             borne,
             lively_surfaces,
             tracks,
+            has_firmed,
             retraced,
             fine_contacts,
         } = self;
@@ -108,6 +109,7 @@ impl Engine {
             borne: borne.clone(),
             lively_surfaces: *lively_surfaces,
             tracks: tracks.clone(),
+            has_firmed: *has_firmed,
             retraced: retraced.clone(),
             fine_contacts: fine_contacts.clone(),
         };

@@ -9,7 +9,7 @@ use crate::engine::{Engine, owner_of};
 const MOST_BODIES: usize = 8;
 const MOST_MASS_RATIO: f32 = 50.0;
 /// In rad/s: a spin at which rapier tears a light link from its joints.
-const RACING: f32 = 30.0;
+const RACING: f32 = 20.0;
 
 /// The most for an island that rapier has already got wrong.
 const MOST_BODIES_IN_NEED: usize = 32;

@@ -11,6 +11,8 @@ pub(super) const OVERSHOOT: f32 = 0.01;
 /// In metres and radians: how far an impact may leave the two sides of a joint apart, and bent.
 const OPEN: f32 = 0.005;
 const BENT: f32 = 0.02;
+/// In metres: how far a contact may force a hinge open. On a short lever, closing that again is a large turn.
+const PRISED: f32 = 0.001;
 
 impl JointState {
     /// Free hinges may be a taut bridge, which bears its load by opening.
@@ -33,10 +35,23 @@ impl JointState {
         }
     }
 
+    /// For a free hinge: as by a door's stop close beside it.
+    fn is_prised_open(&self, core: &Core) -> bool {
+        let [a, b] = self.frames(core);
+        a.translation.distance(b.translation) > PRISED
+            && self.assembly(core).is_some_and(|assembly| !assembly.has_loop())
+            && self.bodies().filter(|&id| core.is_dynamic(id)).any(|id| {
+                let handle = core.state.bodies[id].handle;
+                !core.engine.tracks.of(handle).extent.is_round && core.engine.touches_anything(handle)
+            })
+    }
+
     /// Whether it is past its limits, open or bent. Rapier would snap it back, and throw what rests on it.
     pub(super) fn is_strained(&self, core: &Core) -> bool {
-        if self.is_free_hinge() || self.is_tether() {
+        if self.is_tether() {
             return false;
+        } else if self.is_free_hinge() {
+            return self.is_prised_open(core);
         }
         let [a, b] = self.frames(core);
         let (apart, axis) = (a.translation - b.translation, b.rotation * Vector::X);

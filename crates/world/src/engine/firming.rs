@@ -1,0 +1,214 @@
+//! Stiffer contacts for a stack that sinks into itself.
+//!
+//! Rapier's contacts are springs that give about half a millimetre for each time that their load outweighs the lighter body, at any
+//! size. That is most of a poker chip, or of a plank under a crate. Its stiffness is one setting for the whole world, but a patch that
+//! it is given several times is so many times as stiff. The island then needs more substeps, or it would rock itself apart.
+
+use lunge_scene::Meta;
+use rapier3d::prelude::{ContactManifold, ContactPair, RigidBodyHandle, SpringCoefficients};
+
+use super::retrace::Islands;
+use super::{Engine, Refined};
+
+/// In steps. A stack has sunk half of its way by then.
+const LOOK_EVERY: u64 = 4;
+/// In metres: half the least extent of what may have sunk right through its neighbour by then, and is looked at in every step.
+const THIN: f32 = 0.01;
+/// What a contact may give: as a share of the thinner body's least extent, and in metres.
+const GIVE: f32 = 0.02;
+const LEAST_GIVE: f32 = 4e-4;
+/// As many times that as are worth the cost.
+const WORTH_IT: f32 = 2.0;
+/// In m/s: the speed of a body that bears a steady load, and how much a step may change that.
+const SLOW: f32 = 0.5;
+const STEADY: f32 = 0.1;
+/// In metres. A thin body has patches with all within a centimetre, and those across a wider gap than this need no copies.
+pub(super) const BEARING: f64 = 1e-3;
+/// These bound the cost. The last is of pairs × copies × substeps, in a sixtieth of a second.
+const MOST_BODIES: usize = 64;
+const MOST_COPIES: u8 = 16;
+const MOST_WORK: f32 = 24_000.0;
+
+impl Engine {
+    /// Stiffens the islands that sink, and softens those that no longer would. Call before the moving bodies are noted for `step`.
+    /// Returns the extra substeps of all that are awake.
+    pub fn firm_up(&mut self, refined: &mut Refined, step: u64, meta: &Meta) -> usize {
+        let has_pairs = self.narrow_phase.contact_pairs().next().is_some();
+        if !(has_pairs || self.has_firmed) {
+            return 0;
+        }
+        let (dt, mut islands, mut extra) = ((1.0 / meta.tick_rate) as f32, Islands::default(), 0);
+        let is_firm = |handle| self.tracks.of(handle).copies > 1;
+        let concerns = |&handle: &_| {
+            is_firm(handle) || (has_pairs && self.is_due(handle, step) && self.is_sinking(handle, step, dt))
+        };
+        for first in self.islands.active_bodies().filter(concerns).collect::<Vec<_>>() {
+            if islands.has_given(first) {
+                continue;
+            }
+            let island =
+                self.bodies[first].is_dynamic().then(|| islands.of_at_most(self, first, MOST_BODIES)).flatten();
+            // Joints choose their own substeps.
+            let Some(island) = island.clone().filter(|all| !all.iter().any(|&handle| self.is_jointed(handle))) else {
+                island.as_deref().unwrap_or(&[first]).iter().for_each(|&handle| self.soften(handle, refined));
+                continue;
+            };
+            let is_due = island.iter().any(|&handle| self.is_due(handle, step));
+            if let Some(copies) = is_due.then(|| self.copies_for(&island, step, dt)).flatten() {
+                let substeps =
+                    if copies > 1 { substeps_for(copies, island.len(), dt).max(meta.substeps) } else { meta.substeps };
+                island.iter().for_each(|&handle| self.set_copies(handle, copies, [meta.substeps, substeps], refined));
+            }
+            extra += island.iter().map(|&handle| self.bodies[handle].additional_solver_iterations()).max().unwrap_or(0);
+        }
+        extra
+    }
+
+    #[inline]
+    fn is_due(&self, handle: RigidBodyHandle, step: u64) -> bool {
+        step.is_multiple_of(LOOK_EVERY) || self.tracks.of(handle).extent.thickness < THIN
+    }
+
+    fn is_steady(&self, handle: RigidBodyHandle, step: u64) -> bool {
+        let (track, body) = (self.tracks.of(handle), &self.bodies[handle]);
+        let [velocity, _] = track.motion(step - 1);
+        body.linvel().length() + body.angvel().length() * track.extent.radius < SLOW
+            && body.linvel().distance(velocity) < STEADY
+    }
+
+    fn is_sinking(&self, handle: RigidBodyHandle, step: u64, dt: f32) -> bool {
+        let (track, body) = (self.tracks.of(handle), &self.bodies[handle]);
+        let sinks_at = |pair: &ContactPair| {
+            // No patch is softer than this, for its mass.
+            let stiffness =
+                0.1 * body.mass() * SpringCoefficients::<f32>::contact_defaults().angular_frequency().powi(2);
+            pair.total_impulse_magnitude() > WORTH_IT * stiffness * allowed_give(track.extent.thickness) * dt
+                && self.copies_needed(pair, dt) > WORTH_IT
+        };
+        !track.is_in_heap && self.is_steady(handle, step) && body.is_dynamic() && self.pairs_of(handle).any(sinks_at)
+    }
+
+    /// `None` if those that it has will do. Each change has rapier find the contacts anew, which a tall stack does not like.
+    fn copies_for(&self, island: &[RigidBodyHandle], step: u64, dt: f32) -> Option<u8> {
+        let (mut needed, mut shortfall, mut pairs) = (0.0_f32, 0.0_f32, 0.0);
+        let has = island.iter().map(|&handle| self.tracks.of(handle).copies).max()?.max(1);
+        let mut lags = false;
+        for pair in
+            island.iter().flat_map(|&handle| self.pairs_of(handle)).filter(|pair| pair.total_impulse_magnitude() > 0.0)
+        {
+            let (own, copies) = (self.copies_needed(pair, dt), copies_in(pair.solver_manifolds()));
+            (needed, shortfall) = (needed.max(own), shortfall.max(own / f32::from(copies)));
+            lags |= copies < has && own > WORTH_IT * f32::from(copies);
+            // Most are met from both sides.
+            pairs += 0.5;
+        }
+        let is_affordable = |&copies: &u8| {
+            pairs * f32::from(copies) * substeps_for(copies, island.len(), 1.0 / 60.0) as f32 <= MOST_WORK
+        };
+        let wanted = (1..=(needed.ceil() as u8).clamp(1, MOST_COPIES)).rfind(is_affordable).unwrap_or(1);
+        let steady = island.iter().filter(|&&handle| self.is_steady(handle, step)).count();
+        let is_short = f32::from(wanted) > 1.25 * f32::from(has) && shortfall > 1.25;
+        match () {
+            _ if needed < 1.0 => (has > 1).then_some(1),
+            _ if is_short && steady > 0 => Some(wanted),
+            _ => ((lags || 2 * wanted < has) && steady == island.len()).then_some(wanted),
+        }
+    }
+
+    /// How many times as much as it may a single patch would give, under the load of the last step.
+    fn copies_needed(&self, pair: &ContactPair, dt: f32) -> f32 {
+        let manifolds = pair.solver_manifolds();
+        let sides = manifolds.first().and_then(|found| Some([found.data.rigid_body1?, found.data.rigid_body2?]));
+        let Some([Some(first), Some(second)]) = sides.map(|sides| sides.map(|handle| self.bodies.get(handle))) else {
+            return 0.0;
+        };
+        // A press pushes as hard as it is resisted.
+        if first.is_kinematic() || second.is_kinematic() {
+            return 0.0;
+        }
+        let (mut impulse, mut mass) = (0.0, 0.0);
+        for found in manifolds.iter().filter(|found| !found.data.solver_contacts.is_empty()) {
+            for point in found.points.iter().map(|point| &point.data).filter(|point| point.impulse > 0.0) {
+                let sides = [(first, point.solver_dp1), (second, point.solver_dp2)]
+                    .into_iter()
+                    .filter(|(body, _)| body.is_dynamic());
+                let mobility: f32 = sides
+                    .map(|(body, arm)| {
+                        let (props, normal) = (body.mass_properties(), found.data.normal);
+                        normal.dot(props.effective_inv_mass * normal)
+                            + arm.cross(normal).dot(props.effective_world_inv_inertia * arm.cross(normal))
+                    })
+                    .sum();
+                (impulse, mass) = (impulse + point.impulse, mass + 1.0 / mobility);
+            }
+        }
+        let spring = if first.is_fixed() || second.is_fixed() {
+            SpringCoefficients::contact_static_defaults()
+        } else {
+            SpringCoefficients::<f32>::contact_defaults()
+        };
+        let stiffness = mass / f32::from(copies_in(manifolds)) * spring.angular_frequency().powi(2);
+        let moving = sides.into_iter().flatten().filter(|&handle| self.bodies[handle].is_dynamic());
+        let thickness = moving.map(|handle| self.tracks.of(handle).extent.thickness).fold(f32::MAX, f32::min);
+        if impulse > 0.0 { impulse / dt / stiffness / allowed_give(thickness) } else { 0.0 }
+    }
+
+    fn soften(&mut self, handle: RigidBodyHandle, refined: &mut Refined) {
+        if self.tracks.of(handle).copies > 1 {
+            self.set_copies(handle, 1, [1, 1], refined);
+        }
+    }
+
+    /// Given the usual substeps, and those that it is to have.
+    fn set_copies(
+        &mut self,
+        handle: RigidBodyHandle,
+        copies: u8,
+        [usual, substeps]: [usize; 2],
+        refined: &mut Refined,
+    ) {
+        self.has_firmed = true;
+        self.tracks.note_copies(handle, copies);
+        refined.note_copies(handle, copies);
+        if !self.is_jointed(handle) {
+            refined.note(handle, [usual + self.bodies[handle].additional_solver_iterations(), substeps]);
+            self.bodies[handle].set_additional_solver_iterations(substeps - usual);
+        }
+    }
+}
+
+/// In metres, for a body of which this is half the least extent.
+fn allowed_give(thickness: f32) -> f32 {
+    (2.0 * thickness * GIVE).max(LEAST_GIVE)
+}
+
+/// A load passes along one contact at a time, so a taller stack needs more. In fours, so that like ones are solved together.
+fn substeps_for(copies: u8, bodies: usize, dt: f32) -> usize {
+    let each = (bodies as f32 / 5.0).clamp(2.0, 4.0);
+    ((f32::from(copies) * each * dt * 60.0) as usize).next_multiple_of(4).min(256)
+}
+
+/// How many times a pair has each of its patches. Rapier keeps that for us, as the number of a part that it does not read.
+#[inline]
+pub(super) fn copies_in(manifolds: &[ContactManifold]) -> u8 {
+    manifolds.first().filter(|first| !first.points.is_empty()).map_or(1, |first| first.subshape2 as u8 + 1)
+}
+
+/// Fills the manifolds with copies of the first few, which share their load. Each had the friction of one of `before` copies.
+pub(super) fn copy_patches(manifolds: &mut [ContactManifold], patches: usize, [before, copies]: [u8; 2]) {
+    let (originals, rest) = manifolds[..patches * usize::from(copies)].split_at_mut(patches);
+    let [share, of_friction] = [1.0, f32::from(before)].map(|whole| whole / f32::from(copies));
+    for original in originals.iter_mut() {
+        original.subshape2 = u32::from(copies - 1);
+        for point in original.points.iter_mut().map(|point| &mut point.data) {
+            (point.impulse, point.warmstart_impulse) = (point.impulse * share, point.warmstart_impulse * share);
+            point.warmstart_tangent_world *= of_friction;
+            point.warmstart_twist_impulse *= of_friction;
+        }
+    }
+    for (copy, original) in rest.iter_mut().zip(originals.iter().cycle()) {
+        (copy.local_n1, copy.local_n2) = (original.local_n1, original.local_n2);
+        copy.data.user_data = original.data.user_data;
+        copy.points.clone_from(&original.points);
+    }
+}

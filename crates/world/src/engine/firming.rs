@@ -9,6 +9,7 @@ use rapier3d::prelude::{ContactManifold, ContactPair, RigidBodyHandle, SpringCoe
 
 use super::retrace::Islands;
 use super::{Engine, Refined};
+use crate::math::Vector;
 
 /// In steps. A stack has sunk half of its way by then.
 const LOOK_EVERY: u64 = 4;
@@ -26,8 +27,10 @@ const STEADY: f32 = 0.1;
 pub(super) const BEARING: f64 = 1e-3;
 /// These bound the cost. The last is of pairs × copies × substeps, in a sixtieth of a second.
 const MOST_BODIES: usize = 64;
-const MOST_COPIES: u8 = 16;
-const MOST_WORK: f32 = 24_000.0;
+/// What is stiff stays so in a larger island, since it would be seen to sink.
+const MOST_TO_STAY: usize = 128;
+const MOST_COPIES: u8 = 12;
+const MOST_WORK: f32 = 12_000.0;
 
 impl Engine {
     /// Stiffens the islands that sink, and softens those that no longer would. Call before the moving bodies are noted for `step`.
@@ -47,19 +50,22 @@ impl Engine {
                 continue;
             }
             let island =
-                self.bodies[first].is_dynamic().then(|| islands.of_at_most(self, first, MOST_BODIES)).flatten();
-            // Joints choose their own substeps.
-            let Some(island) = island.clone().filter(|all| !all.iter().any(|&handle| self.is_jointed(handle))) else {
-                island.as_deref().unwrap_or(&[first]).iter().for_each(|&handle| self.soften(handle, refined));
+                self.bodies[first].is_dynamic().then(|| islands.of_at_most(self, first, MOST_TO_STAY)).flatten();
+            let Some(island) = island else {
+                self.soften(first, refined);
                 continue;
             };
             let is_due = island.iter().any(|&handle| self.is_due(handle, step));
             if let Some(copies) = is_due.then(|| self.copies_for(&island, step, dt)).flatten() {
-                let substeps =
-                    if copies > 1 { substeps_for(copies, island.len(), dt).max(meta.substeps) } else { meta.substeps };
+                let substeps = if copies > 1 { substeps_for(copies, dt).max(meta.substeps) } else { meta.substeps };
                 island.iter().for_each(|&handle| self.set_copies(handle, copies, [meta.substeps, substeps], refined));
             }
-            extra += island.iter().map(|&handle| self.bodies[handle].additional_solver_iterations()).max().unwrap_or(0);
+            extra += island
+                .iter()
+                .filter(|&&handle| !self.is_jointed(handle))
+                .map(|&handle| self.bodies[handle].additional_solver_iterations())
+                .max()
+                .unwrap_or(0);
         }
         extra
     }
@@ -74,6 +80,14 @@ impl Engine {
         let [velocity, _] = track.motion(step - 1);
         body.linvel().length() + body.angvel().length() * track.extent.radius < SLOW
             && body.linvel().distance(velocity) < STEADY
+    }
+
+    /// Whether it is given a velocity in each step that it cannot keep, as by a hold. Stiff contacts would throw it back.
+    fn is_forced(&self, handle: RigidBodyHandle, step: u64, dt: f32) -> bool {
+        let (track, body) = (self.tracks.of(handle), &self.bodies[handle]);
+        let kept = (body.translation() - track.pose.translation) / dt;
+        let is_lost = |given: Vector| given.length() > STEADY && kept.dot(given) < 0.5 * given.length_squared();
+        is_lost(track.motion(step - 1)[0]) && is_lost(body.linvel())
     }
 
     fn is_sinking(&self, handle: RigidBodyHandle, step: u64, dt: f32) -> bool {
@@ -102,14 +116,17 @@ impl Engine {
             // Most are met from both sides.
             pairs += 0.5;
         }
-        let is_affordable = |&copies: &u8| {
-            pairs * f32::from(copies) * substeps_for(copies, island.len(), 1.0 / 60.0) as f32 <= MOST_WORK
-        };
+        let is_affordable =
+            |&copies: &u8| pairs * f32::from(copies) * substeps_for(copies, 1.0 / 60.0) as f32 <= MOST_WORK;
         let wanted = (1..=(needed.ceil() as u8).clamp(1, MOST_COPIES)).rfind(is_affordable).unwrap_or(1);
         let steady = island.iter().filter(|&&handle| self.is_steady(handle, step)).count();
         let is_short = f32::from(wanted) > 1.25 * f32::from(has) && shortfall > 1.25;
         match () {
-            _ if needed < 1.0 => (has > 1).then_some(1),
+            _ if needed < 1.0 || island.iter().any(|&handle| self.is_forced(handle, step, dt)) => {
+                (has > 1).then_some(1)
+            }
+            // Joints choose their own substeps.
+            _ if island.len() > MOST_BODIES || island.iter().any(|&handle| self.is_jointed(handle)) => None,
             _ if is_short && steady > 0 => Some(wanted),
             _ => ((lags || 2 * wanted < has) && steady == island.len()).then_some(wanted),
         }
@@ -153,6 +170,12 @@ impl Engine {
         if impulse > 0.0 { impulse / dt / stiffness / allowed_give(thickness) } else { 0.0 }
     }
 
+    /// The awake bodies that may have extra substeps for this.
+    pub(super) fn firm_bodies(&self) -> impl Iterator<Item = RigidBodyHandle> {
+        let awake = self.has_firmed.then(|| self.islands.active_bodies());
+        awake.into_iter().flatten().filter(|&handle| self.tracks.of(handle).copies > 1)
+    }
+
     fn soften(&mut self, handle: RigidBodyHandle, refined: &mut Refined) {
         if self.tracks.of(handle).copies > 1 {
             self.set_copies(handle, 1, [1, 1], refined);
@@ -167,7 +190,7 @@ impl Engine {
         [usual, substeps]: [usize; 2],
         refined: &mut Refined,
     ) {
-        self.has_firmed = true;
+        self.has_firmed |= copies > 1;
         self.tracks.note_copies(handle, copies);
         refined.note_copies(handle, copies);
         if !self.is_jointed(handle) {
@@ -182,10 +205,9 @@ fn allowed_give(thickness: f32) -> f32 {
     (2.0 * thickness * GIVE).max(LEAST_GIVE)
 }
 
-/// A load passes along one contact at a time, so a taller stack needs more. In fours, so that like ones are solved together.
-fn substeps_for(copies: u8, bodies: usize, dt: f32) -> usize {
-    let each = (bodies as f32 / 5.0).clamp(2.0, 4.0);
-    ((f32::from(copies) * each * dt * 60.0) as usize).next_multiple_of(4).min(256)
+/// Four for each at 60 Hz, with which a stack is as steady as any. With half of that, ten books buzz and walk.
+fn substeps_for(copies: u8, dt: f32) -> usize {
+    ((f32::from(copies) * dt * 240.0).round() as usize).next_multiple_of(4).min(256)
 }
 
 /// How many times a pair has each of its patches. Rapier keeps that for us, as the number of a part that it does not read.

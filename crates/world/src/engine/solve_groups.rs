@@ -29,14 +29,15 @@ impl Extra {
 }
 
 impl Engine {
-    /// The groups that the last step solved some bodies in. Give one of each awake assembly, since only those ask for anything.
+    /// The groups that the last step solved some bodies in. Give one of each awake assembly.
     pub fn solve_groups_of(&self, bodies: &[RigidBodyHandle]) -> Vec<Extra> {
         let own = |handle: RigidBodyHandle| Extra::of(&self.bodies[handle]);
         // Walking islands is slow, so those that ask for what most do only see whether a finer one came by.
         let mut all: Vec<_> = bodies.iter().copied().map(own).collect();
         all.sort_unstable();
         let (usual, mut known) = (all.get(all.len() / 2).copied().unwrap_or_default(), FxHashMap::default());
-        for &finer in bodies.iter().filter(|&&body| !usual.covers(own(body))) {
+        let firm = (!bodies.is_empty()).then(|| self.firm_bodies()).into_iter().flatten();
+        for finer in bodies.iter().copied().chain(firm).filter(|&body| !usual.covers(own(body))) {
             self.extra_in_island(finer, None, &mut known);
         }
         let group_of = |&body: &RigidBodyHandle| match own(body) == usual {

@@ -39,6 +39,8 @@ pub(super) struct Point {
     normal: DVec3,
     /// From each body's centre.
     arms: [DVec3; 2],
+    /// Whether each side is curved, so that the contact moves over it as it turns.
+    is_curved: [bool; 2],
     pub gap: f64,
     /// The velocity of the second against the first at which it does not slip.
     pub conveyed: DVec3,
@@ -57,21 +59,25 @@ impl Point {
     /// Its rows in the middle of a leg, as the joints' are, if both its bodies turn. Otherwise parts that go round together would
     /// seem to close on each other. `rows` and `start` are those of the leg's start.
     pub fn rows_halfway(&self, rows: &ContactRows, [start, halfway]: [&[SolverBody]; 2], time: f64) -> ContactRows {
-        // What one has more than the other is rolling, which leaves the contact where it is.
-        let [first, second] = self.seats.map(|seat| start[seat].spin);
-        let turn = if first.length_squared() < second.length_squared() { first } else { second } * (time / 2.0);
-        if turn == DVec3::ZERO || self.seats.iter().any(|&seat| start[seat].mass == 0.0) {
+        let turns = self.seats.map(|seat| start[seat].spin * (time / 2.0));
+        let shared = turns[usize::from(turns[1].length_squared() < turns[0].length_squared())];
+        let are_meshed = self.is_curved == [true; 2] && turns[0].dot(turns[1]) < 0.0;
+        if shared == DVec3::ZERO || are_meshed || self.seats.iter().any(|&seat| start[seat].mass == 0.0) {
             return rows.clone();
         }
-        // Straight, as the centres coast, so that they still meet.
-        let (arms, rotation) = (self.arms.map(|arm| arm + turn.cross(arm)), turned(DQuat::IDENTITY, turn));
+        // One point for both, so that it cannot turn the whole. It goes with a curved side, or else with the smaller.
+        let rank = |side: usize| (!self.is_curved[side], self.arms[side].length_squared());
+        let (lead, rotation) = (usize::from(rank(1) < rank(0)), turned(DQuat::IDENTITY, shared));
+        // What a curved side turns more than the other is rolling.
+        let turn = if self.is_curved[lead] { shared } else { turns[lead] };
+        let at = halfway[self.seats[lead]].center + turned(DQuat::IDENTITY, turn) * self.arms[lead];
+        let arms = self.seats.map(|seat| at - halfway[seat].center);
         let slip = |all: &[SolverBody], arms: [DVec3; 2]| {
             let [first, second] = [0, 1].map(|side| all[self.seats[side]].velocity_at(arms[side]));
             second - first
         };
         let drift = slip(halfway, arms) - rotation * slip(start, self.arms);
-        let ends = [0, 1].map(|side| halfway[self.seats[side]].center + arms[side]);
-        let mut moved = ContactRows::new(halfway, self.seats, ends, rotation * self.normal, rows.friction);
+        let mut moved = ContactRows::new(halfway, self.seats, [at; 2], rotation * self.normal, rows.friction);
         moved.restart(rows.normal.target - drift.dot(moved.normal.push));
         moved.convey(rotation * self.conveyed - drift);
         moved
@@ -263,6 +269,7 @@ impl Cluster<'_> {
         let friction = (f64::from(first.friction()) * f64::from(second.friction())).sqrt();
         let (keys, restitution) =
             (parts.map(|part| part.key), f64::from(first.restitution().max(second.restitution())));
+        let is_curved = parts.map(|part| part.solid.convex().is_some_and(|own| own.is_ball() || own.axle().is_some()));
         let is_free_ball = |side: usize| parts[side].solid.is_ball() && self.seats[seats[side]].is_member;
         let bouncing_balls = (0..2).filter(|&side| restitution > 0.0 && is_free_ball(side)).count();
         for patch in patches {
@@ -283,6 +290,7 @@ impl Cluster<'_> {
                         at,
                         normal,
                         arms: [0, 1].map(|side| ends[side] - self.bodies[seats[side]].center),
+                        is_curved,
                         gap,
                         conveyed,
                         restitution,

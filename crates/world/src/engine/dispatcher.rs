@@ -9,7 +9,7 @@ use rapier3d::parry::query::{
 use rapier3d::parry::shape::{PackedFeatureId, Shape, ShapeType};
 
 use super::collide::{Convex, DPose3, DVec3, Patch, Patches, Reach, Solid, are_apart, find_patches, widen};
-use super::firming::{BEARING, copies_in, copy_patches};
+use super::copies::{BEARING, copies_in, copy_patches};
 use super::refined::Refined;
 use super::warm_start::{Memories, take_memories};
 use crate::math::{Pose, Vector};

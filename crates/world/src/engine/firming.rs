@@ -5,8 +5,9 @@
 //! it is given several times is so many times as stiff. The island then needs more substeps, or it would rock itself apart.
 
 use lunge_scene::Meta;
-use rapier3d::prelude::{ContactManifold, ContactPair, RigidBodyHandle, SpringCoefficients};
+use rapier3d::prelude::{ContactPair, RigidBodyHandle, SpringCoefficients};
 
+use super::copies::copies_in;
 use super::retrace::Islands;
 use super::{Engine, Refined};
 use crate::math::Vector;
@@ -20,11 +21,9 @@ const GIVE: f32 = 0.02;
 const LEAST_GIVE: f32 = 4e-4;
 /// As many times that as are worth the cost.
 const WORTH_IT: f32 = 2.0;
-/// In m/s: the speed of a body that bears a steady load, and how much a step may change that.
+/// In m/s, for a body that bears a steady load: how fast its spin may move its corners, and how much a step may change its velocity.
 const SLOW: f32 = 0.5;
 const STEADY: f32 = 0.1;
-/// In metres. A thin body has patches with all within a centimetre, and those across a wider gap than this need no copies.
-pub(super) const BEARING: f64 = 1e-3;
 /// These bound the cost. The last is of pairs × copies × substeps, in a sixtieth of a second.
 const MOST_BODIES: usize = 64;
 /// What is stiff stays so in a larger island, since it would be seen to sink.
@@ -55,17 +54,18 @@ impl Engine {
                 self.soften(first, refined);
                 continue;
             };
+            // A joint has given its bodies substeps of its own choosing.
+            let is_joined_up =
+                island.iter().any(|&handle| self.tracks.of(handle).copies > 1 && self.is_jointed(handle));
             let is_due = island.iter().any(|&handle| self.is_due(handle, step));
-            if let Some(copies) = is_due.then(|| self.copies_for(&island, step, dt)).flatten() {
+            let copies =
+                if is_joined_up { Some(1) } else { is_due.then(|| self.copies_for(&island, step, dt)).flatten() };
+            if let Some(copies) = copies {
                 let substeps = if copies > 1 { substeps_for(copies, dt).max(meta.substeps) } else { meta.substeps };
                 island.iter().for_each(|&handle| self.set_copies(handle, copies, [meta.substeps, substeps], refined));
             }
-            extra += island
-                .iter()
-                .filter(|&&handle| !self.is_jointed(handle))
-                .map(|&handle| self.bodies[handle].additional_solver_iterations())
-                .max()
-                .unwrap_or(0);
+            let firm = island.iter().filter(|&&handle| self.tracks.of(handle).copies > 1);
+            extra += firm.map(|&handle| self.bodies[handle].additional_solver_iterations()).max().unwrap_or(0);
         }
         extra
     }
@@ -78,8 +78,7 @@ impl Engine {
     fn is_steady(&self, handle: RigidBodyHandle, step: u64) -> bool {
         let (track, body) = (self.tracks.of(handle), &self.bodies[handle]);
         let [velocity, _] = track.motion(step - 1);
-        body.linvel().length() + body.angvel().length() * track.extent.radius < SLOW
-            && body.linvel().distance(velocity) < STEADY
+        body.angvel().length() * track.extent.radius < SLOW && body.linvel().distance(velocity) < STEADY
     }
 
     /// Whether it is given a velocity in each step that it cannot keep, as by a hold. Stiff contacts would throw it back.
@@ -99,7 +98,11 @@ impl Engine {
             pair.total_impulse_magnitude() > WORTH_IT * stiffness * allowed_give(track.extent.thickness) * dt
                 && self.copies_needed(pair, dt) > WORTH_IT
         };
-        !track.is_in_heap && self.is_steady(handle, step) && body.is_dynamic() && self.pairs_of(handle).any(sinks_at)
+        !track.is_in_heap
+            && self.is_steady(handle, step)
+            && body.is_dynamic()
+            && !self.is_jointed(handle)
+            && self.pairs_of(handle).any(sinks_at)
     }
 
     /// `None` if those that it has will do. Each change has rapier find the contacts anew, which a tall stack does not like.
@@ -208,29 +211,4 @@ fn allowed_give(thickness: f32) -> f32 {
 /// Four for each at 60 Hz, with which a stack is as steady as any. With half of that, ten books buzz and walk.
 fn substeps_for(copies: u8, dt: f32) -> usize {
     ((f32::from(copies) * dt * 240.0).round() as usize).next_multiple_of(4).min(256)
-}
-
-/// How many times a pair has each of its patches. Rapier keeps that for us, as the number of a part that it does not read.
-#[inline]
-pub(super) fn copies_in(manifolds: &[ContactManifold]) -> u8 {
-    manifolds.first().filter(|first| !first.points.is_empty()).map_or(1, |first| first.subshape2 as u8 + 1)
-}
-
-/// Fills the manifolds with copies of the first few, which share their load. Each had the friction of one of `before` copies.
-pub(super) fn copy_patches(manifolds: &mut [ContactManifold], patches: usize, [before, copies]: [u8; 2]) {
-    let (originals, rest) = manifolds[..patches * usize::from(copies)].split_at_mut(patches);
-    let [share, of_friction] = [1.0, f32::from(before)].map(|whole| whole / f32::from(copies));
-    for original in originals.iter_mut() {
-        original.subshape2 = u32::from(copies - 1);
-        for point in original.points.iter_mut().map(|point| &mut point.data) {
-            (point.impulse, point.warmstart_impulse) = (point.impulse * share, point.warmstart_impulse * share);
-            point.warmstart_tangent_world *= of_friction;
-            point.warmstart_twist_impulse *= of_friction;
-        }
-    }
-    for (copy, original) in rest.iter_mut().zip(originals.iter().cycle()) {
-        (copy.local_n1, copy.local_n2) = (original.local_n1, original.local_n2);
-        copy.data.user_data = original.data.user_data;
-        copy.points.clone_from(&original.points);
-    }
 }

@@ -12,6 +12,7 @@ mod cache;
 pub(crate) mod collide;
 mod colouring;
 mod contact_filter;
+mod copies;
 mod dispatcher;
 mod firming;
 mod joint_rows;

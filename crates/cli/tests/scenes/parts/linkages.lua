@@ -81,4 +81,58 @@ case("each axle of a fast cart bears a quarter of it", function()
 	end
 end)
 
+case("a door does not rebound from a stop beside its hinge", function()
+	static(box(0.05, 0.3, 0.05), vec(0.055, 0, -0.059))
+	local hinge = join("hinge", turning(box(1, 2, 0.05), X * 0.5, 20, Y * 3), nil, X * 0, { axis = Y })
+	step(20)
+	near(hinge.speed, 0, 0.05)
+end)
+
+case("a lid that is hinged on a chest's very edge leaves it its angular momentum", function()
+	local chest, lid = turning(box(1, 0.6, 0.6), X * 0, 30, X * 6), turning(box(1, 0.04, 0.6), Y * 0.32, 2, X * 6)
+	join("hinge", lid, chest, vec(0, 0.3, -0.3), { axis = -X, limits = { 0, 1.9 }, collide = true })
+	local function momentum()
+		local sum = 0
+		for _, part in { chest, lid } do
+			local body = part.body
+			sum += body.inertia.x * body.angularVelocity.x + body.mass * part.position:cross(body.velocity).x
+		end
+		return sum
+	end
+	local before = momentum()
+	step(90)
+	near(momentum(), before, 0.02 * before)
+end)
+
+case("a roller drives a wheel that leans on it at the speed of its rim", function(world)
+	world.gravity = -Y * G
+	local function drum(radius, at)
+		local tyre = { shape = "cylinder", radius = radius, height = 0.3, friction = 1 }
+		return dynamic(tyre, at, { mass = 5 }, { rotation = { pitch = "90deg" } })
+	end
+	join("hinge", drum(0.1, X * 0), nil, X * 0, { axis = Z, motor = { speed = 25 } })
+	local wheel, arm = drum(0.2, Y * 0.3), dynamic(nil, vec(0.5, 0.3, 0), { mass = 1, inertia = vector.one * 0.1 })
+	local axle = join("hinge", wheel, arm, Y * 0.3, { axis = Z })
+	join("hinge", arm, nil, vec(1, 0.3, 0), { axis = Z })
+	step(60)
+	local error = most(60, function()
+		return math.abs(axle.speed + 25 / 2)
+	end)
+	under(error, 0.01 * 25 / 2, "how far its speed strays")
+end)
+
+case("a wrecking ball on a light hook pulls as a pendulum does", function(world)
+	world.gravity = -Y * G
+	local down = vec(math.sin(0.5), -math.cos(0.5), 0)
+	local hook = dynamic(suite.ball(0.05), down * 3, { mass = 1 })
+	local rope = join("rope", hook, nil, X * 0)
+	join("ball", dynamic(suite.ball(0.2), down * 3.3, { mass = 1000 }), hook, down * 3.05)
+	step(30)
+	local peak = most(300, function()
+		return rope.force
+	end)
+	local pull = 1001 * G * (3 - 2 * math.cos(0.5))
+	near(peak, pull, 0.13 * pull)
+end)
+
 return { test = suite.test }

@@ -2,8 +2,14 @@
 
 use rapier3d::prelude::ContactManifold;
 
-/// In metres. A thin body has patches with all within a centimetre, and those across a wider gap than this need no copies.
-pub(super) const BEARING: f64 = 1e-3;
+/// In metres. A thin body has patches with all that is within a centimetre.
+const BEARING: f64 = 1e-3;
+
+/// Whether a patch with these gaps is of one face on another. Only that is stiffened: a point or an edge that is pinched
+/// turns within the step, and stiff springs on its old levers would fire it out.
+pub(super) fn lies_flat(gaps: impl Iterator<Item = f64>) -> bool {
+    gaps.filter(|&gap| gap < BEARING).count() >= 3
+}
 
 /// How many times a pair has each of its patches. Rapier keeps that for us, as the number of a part that it does not read.
 #[inline]

@@ -9,7 +9,7 @@ use rapier3d::parry::query::{
 use rapier3d::parry::shape::{PackedFeatureId, Shape, ShapeType};
 
 use super::collide::{Convex, DPose3, DVec3, Patch, Patches, Reach, Solid, are_apart, find_patches, widen};
-use super::copies::{BEARING, copies_in, copy_patches};
+use super::copies::{copies_in, copy_patches, lies_flat};
 use super::refined::Refined;
 use super::warm_start::{Memories, take_memories};
 use crate::math::{Pose, Vector};
@@ -67,7 +67,7 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
         }
 
         let before = copies_in(manifolds);
-        let bears = || !is_pointwise && patches.iter().any(|patch| patch.gap() < BEARING);
+        let bears = || !is_pointwise && patches.iter().any(|patch| lies_flat(patch.points.iter().map(|point| point.gap)));
         let copies = Some(wanted.unwrap_or(before)).filter(|&copies| copies > 1 && bears()).unwrap_or(1);
 
         let mut memories = Memories::new();

@@ -7,7 +7,7 @@
 use lunge_scene::Meta;
 use rapier3d::prelude::{ContactPair, RigidBodyHandle, SpringCoefficients};
 
-use super::copies::copies_in;
+use super::copies::{copies_in, lies_flat};
 use super::retrace::Islands;
 use super::{Engine, Refined};
 use crate::math::Vector;
@@ -22,7 +22,7 @@ const LEAST_GIVE: f32 = 4e-4;
 /// As many times that as are worth the cost.
 const WORTH_IT: f32 = 2.0;
 /// In m/s, for a body that bears a steady load: how fast its spin may move its corners, and how much a step may change its velocity.
-const SLOW: f32 = 0.5;
+const SLOW: f32 = 0.1;
 const STEADY: f32 = 0.1;
 /// These bound the cost. The last is of pairs × copies × substeps, in a sixtieth of a second.
 const MOST_BODIES: usize = 64;
@@ -75,10 +75,13 @@ impl Engine {
         step.is_multiple_of(LOOK_EVERY) || self.tracks.of(handle).extent.thickness < THIN
     }
 
+    fn turns_slowly(&self, handle: RigidBodyHandle) -> bool {
+        self.bodies[handle].angvel().length() * self.tracks.of(handle).extent.radius < SLOW
+    }
+
     fn is_steady(&self, handle: RigidBodyHandle, step: u64) -> bool {
-        let (track, body) = (self.tracks.of(handle), &self.bodies[handle]);
-        let [velocity, _] = track.motion(step - 1);
-        body.angvel().length() * track.extent.radius < SLOW && body.linvel().distance(velocity) < STEADY
+        let [velocity, _] = self.tracks.of(handle).motion(step - 1);
+        self.turns_slowly(handle) && self.bodies[handle].linvel().distance(velocity) < STEADY
     }
 
     /// Whether it is given a velocity in each step that it cannot keep, as by a hold. Stiff contacts would throw it back.
@@ -130,7 +133,7 @@ impl Engine {
             }
             // Joints choose their own substeps.
             _ if island.len() > MOST_BODIES || island.iter().any(|&handle| self.is_jointed(handle)) => None,
-            _ if is_short && steady > 0 => Some(wanted),
+            _ if is_short && steady > 0 && island.iter().all(|&handle| self.turns_slowly(handle)) => Some(wanted),
             _ => ((lags || 2 * wanted < has) && steady == island.len()).then_some(wanted),
         }
     }
@@ -143,7 +146,7 @@ impl Engine {
             return 0.0;
         };
         // A press pushes as hard as it is resisted.
-        if first.is_kinematic() || second.is_kinematic() {
+        if first.is_kinematic() || second.is_kinematic() || !manifolds.iter().any(|found| lies_flat(found.points.iter().map(|point| point.dist.into()))) {
             return 0.0;
         }
         let (mut impulse, mut mass) = (0.0, 0.0);

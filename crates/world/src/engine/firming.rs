@@ -22,7 +22,7 @@ const LEAST_GIVE: f32 = 4e-4;
 /// As many times that as are worth the cost.
 const WORTH_IT: f32 = 2.0;
 /// In m/s, for a body that bears a steady load: how fast its spin may move its corners, and how much a step may change its velocity.
-const SLOW: f32 = 0.1;
+const SLOW: f32 = 0.5;
 const STEADY: f32 = 0.1;
 /// These bound the cost. The last is of pairs × copies × substeps, in a sixtieth of a second.
 const MOST_BODIES: usize = 64;
@@ -99,6 +99,7 @@ impl Engine {
             let stiffness =
                 0.1 * body.mass() * SpringCoefficients::<f32>::contact_defaults().angular_frequency().powi(2);
             pair.total_impulse_magnitude() > WORTH_IT * stiffness * allowed_give(track.extent.thickness) * dt
+                && is_flat(pair)
                 && self.copies_needed(pair, dt) > WORTH_IT
         };
         !track.is_in_heap
@@ -112,11 +113,12 @@ impl Engine {
     fn copies_for(&self, island: &[RigidBodyHandle], step: u64, dt: f32) -> Option<u8> {
         let (mut needed, mut shortfall, mut pairs) = (0.0_f32, 0.0_f32, 0.0);
         let has = island.iter().map(|&handle| self.tracks.of(handle).copies).max()?.max(1);
-        let mut lags = false;
+        let (mut lags, mut is_pinched) = (false, false);
         for pair in
             island.iter().flat_map(|&handle| self.pairs_of(handle)).filter(|pair| pair.total_impulse_magnitude() > 0.0)
         {
             let (own, copies) = (self.copies_needed(pair, dt), copies_in(pair.solver_manifolds()));
+            is_pinched |= own > 1.0 && !is_flat(pair);
             (needed, shortfall) = (needed.max(own), shortfall.max(own / f32::from(copies)));
             lags |= copies < has && own > WORTH_IT * f32::from(copies);
             // Most are met from both sides.
@@ -128,7 +130,7 @@ impl Engine {
         let steady = island.iter().filter(|&&handle| self.is_steady(handle, step)).count();
         let is_short = f32::from(wanted) > 1.25 * f32::from(has) && shortfall > 1.25;
         match () {
-            _ if needed < 1.0 || island.iter().any(|&handle| self.is_forced(handle, step, dt)) => {
+            _ if needed < 1.0 || is_pinched || island.iter().any(|&handle| self.is_forced(handle, step, dt)) => {
                 (has > 1).then_some(1)
             }
             // Joints choose their own substeps.
@@ -138,7 +140,7 @@ impl Engine {
         }
     }
 
-    /// How many times as much as it may a single patch would give, under the load of the last step.
+    /// What a single patch would give under the last step's load, over what it may.
     fn copies_needed(&self, pair: &ContactPair, dt: f32) -> f32 {
         let manifolds = pair.solver_manifolds();
         let sides = manifolds.first().and_then(|found| Some([found.data.rigid_body1?, found.data.rigid_body2?]));
@@ -146,7 +148,7 @@ impl Engine {
             return 0.0;
         };
         // A press pushes as hard as it is resisted.
-        if first.is_kinematic() || second.is_kinematic() || !manifolds.iter().any(|found| lies_flat(found.points.iter().map(|point| point.dist.into()))) {
+        if first.is_kinematic() || second.is_kinematic() {
             return 0.0;
         }
         let (mut impulse, mut mass) = (0.0, 0.0);
@@ -204,6 +206,10 @@ impl Engine {
             self.bodies[handle].set_additional_solver_iterations(substeps - usual);
         }
     }
+}
+
+fn is_flat(pair: &ContactPair) -> bool {
+    pair.solver_manifolds().iter().any(|found| lies_flat(found.points.iter().map(|point| point.dist.into())))
 }
 
 /// In metres, for a body of which this is half the least extent.

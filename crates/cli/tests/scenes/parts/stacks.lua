@@ -76,6 +76,17 @@ case("a stack keeps its height beside a jointed arm, whose joint reads its push"
 	near(slider.force, vector.magnitude(vec(0.4, 0.2 * suite.G, 0)), 0.1)
 end)
 
+case("a heavy beam on a marble comes to rest", function()
+	suite.floor()
+	dynamic(suite.ball(0.026, { rollingFriction = 0.05 }), vec(0.2, 0.026, 0.02), { mass = 0.1 })
+	local beam = dynamic(box(0.66, 0.17, 0.18), Y * 0.15, { mass = 150 })
+	step(240)
+	local speed = kit.most(60, function()
+		return vector.magnitude(beam.body.velocity)
+	end)
+	kit.under(speed, 0.005, "its speed")
+end)
+
 case("a stack that is glued together stays put", function()
 	suite.floor()
 	local books = stack(BOOK, 0.03, 10)

@@ -114,11 +114,10 @@ impl Engine {
         let (mut needed, mut shortfall, mut pairs) = (0.0_f32, 0.0_f32, 0.0);
         let has = island.iter().map(|&handle| self.tracks.of(handle).copies).max()?.max(1);
         let (mut lags, mut is_pinched) = (false, false);
-        for pair in
-            island.iter().flat_map(|&handle| self.pairs_of(handle)).filter(|pair| pair.total_impulse_magnitude() > 0.0)
-        {
+        let each_pair = island.iter().flat_map(|&handle| self.pairs_of(handle).map(move |pair| (handle, pair)));
+        for (handle, pair) in each_pair.filter(|(_, pair)| pair.total_impulse_magnitude() > 0.0) {
             let (own, copies) = (self.copies_needed(pair, dt), copies_in(pair.solver_manifolds()));
-            is_pinched |= own > 1.0 && !is_flat(pair);
+            is_pinched |= own > 1.0 && (!is_flat(pair) || self.is_forced(handle, step, dt));
             (needed, shortfall) = (needed.max(own), shortfall.max(own / f32::from(copies)));
             lags |= copies < has && own > WORTH_IT * f32::from(copies);
             // Most are met from both sides.
@@ -130,9 +129,7 @@ impl Engine {
         let steady = island.iter().filter(|&&handle| self.is_steady(handle, step)).count();
         let is_short = f32::from(wanted) > 1.25 * f32::from(has) && shortfall > 1.25;
         match () {
-            _ if needed < 1.0 || is_pinched || island.iter().any(|&handle| self.is_forced(handle, step, dt)) => {
-                (has > 1).then_some(1)
-            }
+            _ if needed < 1.0 || is_pinched => (has > 1).then_some(1),
             // Joints choose their own substeps.
             _ if island.len() > MOST_BODIES || island.iter().any(|&handle| self.is_jointed(handle)) => None,
             _ if is_short && steady > 0 && island.iter().all(|&handle| self.turns_slowly(handle)) => Some(wanted),

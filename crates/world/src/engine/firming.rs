@@ -24,11 +24,11 @@ const WORTH_IT: f32 = 2.0;
 /// In m/s, for a body that bears a steady load: how fast its spin may move its corners, and how much a step may change its velocity.
 const SLOW: f32 = 0.5;
 const STEADY: f32 = 0.1;
-/// These bound the cost. The last is of pairs × copies × substeps, in a sixtieth of a second.
+/// These bound the cost. What is stiff stays so in a larger island, since it would be seen to sink.
 const MOST_BODIES: usize = 64;
-/// What is stiff stays so in a larger island, since it would be seen to sink.
 const MOST_TO_STAY: usize = 128;
 const MOST_COPIES: u8 = 12;
+/// Pairs × copies × substeps, in a sixtieth of a second.
 const MOST_WORK: f32 = 12_000.0;
 
 impl Engine {

@@ -10,7 +10,7 @@ use crate::core::Core;
 use crate::engine::{Engine, owner_of};
 use crate::math::Vector;
 
-/// In radians a step. What turns less loses under a thousandth of its energy in a second.
+/// In radians a step. The braking goes by its square, and does not show below this.
 const LEAST_TURN: f32 = 2e-3;
 /// In metres: so that the contact is not lost. What would need more is stepped again, or has more substeps.
 const MOST_SLACK: f32 = 8e-3;

@@ -8,8 +8,9 @@ use lunge_scene::Meta;
 use rapier3d::prelude::{ContactPair, RigidBodyHandle, SpringCoefficients};
 
 use super::copies::{copies_in, lies_flat};
+use super::refined::{Refined, bodies_of};
 use super::retrace::Islands;
-use super::{Engine, Refined};
+use super::{Engine, mobility_at};
 use crate::math::Vector;
 
 /// In steps. A stack has sunk half of its way by then.
@@ -140,7 +141,7 @@ impl Engine {
     /// What a single patch would give under the last step's load, over what it may.
     fn copies_needed(&self, pair: &ContactPair, dt: f32) -> f32 {
         let manifolds = pair.solver_manifolds();
-        let sides = manifolds.first().and_then(|found| Some([found.data.rigid_body1?, found.data.rigid_body2?]));
+        let sides = bodies_of(manifolds);
         let Some([Some(first), Some(second)]) = sides.map(|sides| sides.map(|handle| self.bodies.get(handle))) else {
             return 0.0;
         };
@@ -151,16 +152,9 @@ impl Engine {
         let (mut impulse, mut mass) = (0.0, 0.0);
         for found in manifolds.iter().filter(|found| !found.data.solver_contacts.is_empty()) {
             for point in found.points.iter().map(|point| &point.data).filter(|point| point.impulse > 0.0) {
-                let sides = [(first, point.solver_dp1), (second, point.solver_dp2)]
-                    .into_iter()
-                    .filter(|(body, _)| body.is_dynamic());
-                let mobility: f32 = sides
-                    .map(|(body, arm)| {
-                        let (props, normal) = (body.mass_properties(), found.data.normal);
-                        normal.dot(props.effective_inv_mass * normal)
-                            + arm.cross(normal).dot(props.effective_world_inv_inertia * arm.cross(normal))
-                    })
-                    .sum();
+                let ends = [(first, point.solver_dp1), (second, point.solver_dp2)];
+                let moving = ends.into_iter().filter(|(body, _)| body.is_dynamic());
+                let mobility: f32 = moving.map(|(body, arm)| mobility_at(body, arm, found.data.normal)).sum();
                 (impulse, mass) = (impulse + point.impulse, mass + 1.0 / mobility);
             }
         }

@@ -50,7 +50,6 @@ pub(crate) use self::pipeline::{LENGTH_UNIT, Pipeline, StepSettings};
 pub(crate) use self::presses::Press;
 pub(crate) use self::recycling::callbacks_for;
 pub(crate) use self::redundancy::Redundant;
-use self::refined::Refined;
 pub(crate) use self::retrace::{FOLLOWED_BIT, FineContact, Islands, Path, SLOW_ROLL, StepContext};
 pub(crate) use self::rotor::may_wobble;
 use self::scenery::Scenery;
@@ -345,6 +344,12 @@ pub(crate) fn body_pose(body: &RigidBody, moment: Moment) -> &Pose {
 pub(crate) fn unlocked(body: &RigidBody, vector: Vector, first_bit: usize) -> Vector {
     let locked = |axis: usize| body.locked_axes().bits() >> (first_bit + axis) & 1 == 1;
     Vector::from_array(std::array::from_fn(|axis| if locked(axis) { 0.0 } else { vector[axis] }))
+}
+
+/// In 1/kg: the speed that a unit impulse along a unit direction gives the point at `arm` from a body's centre of mass.
+pub(crate) fn mobility_at(body: &RigidBody, arm: Vector, direction: Vector) -> f32 {
+    let (props, lever) = (body.mass_properties(), arm.cross(direction));
+    direction.dot(props.effective_inv_mass * direction) + lever.dot(props.effective_world_inv_inertia * lever)
 }
 
 pub(crate) fn set_free_velocity(body: &mut RigidBody, velocity: Vector) {

@@ -94,7 +94,8 @@ impl Refined {
     }
 }
 
-fn bodies_of(manifolds: &[ContactManifold]) -> Option<[RigidBodyHandle; 2]> {
+/// For the manifolds of one pair.
+pub(super) fn bodies_of(manifolds: &[ContactManifold]) -> Option<[RigidBodyHandle; 2]> {
     let data = &manifolds.first()?.data;
     Some([data.rigid_body1?, data.rigid_body2?])
 }

@@ -369,6 +369,7 @@ impl Projection {
     }
 }
 
+/// `extend` and `extend_from_slice` are slower for so few.
 #[inline(always)]
 fn add_all<const N: usize>(polygon: &mut Polygon, corners: [DVec3; N]) {
     corners.iter().for_each(|&corner| polygon.push(corner));

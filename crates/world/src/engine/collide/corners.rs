@@ -32,9 +32,6 @@ impl Corners {
     /// Adds those of a shape at one pose, or at one end of a path. One with round parts, or no inside, has none.
     #[inline]
     pub fn add(&mut self, shape: &Convex) {
-        if !matches!(shape.core, Core::Box(_) | Core::Hull(_)) {
-            return;
-        }
         let Self { fours, center, skin } = self;
         let (axes, origin) = (shape.axes.as_mat3(), (shape.origin - *center).as_vec3());
         let place = |[x, y, z]: [f32x4; 3]| {
@@ -57,7 +54,7 @@ impl Corners {
                     fours.push(place([along(0), along(1), along(2)]));
                 }
             }
-            _ => {}
+            _ => return,
         }
         let extents = fours.iter().map(|[x, y, z]: &[f32x4; 3]| x.abs() + y.abs() + z.abs());
         let size = greatest(extents.fold(f32x4::ZERO, f32x4::fast_max)) + origin.abs().element_sum();

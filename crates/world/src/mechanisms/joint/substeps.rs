@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::{End, Joints};
 use crate::EntityId;
 use crate::core::Core;
-use crate::engine::{Assembly, Extra, Islands, Rest};
+use crate::engine::{Assembly, Extra, Islands, Rest, mobility_at};
 
 /// Substeps at 60 Hz for each √(strain × joints), fitted to a swinging chain with a heavy load.
 const SUBSTEPS_PER_STRAIN: f32 = 0.8;
@@ -254,14 +254,11 @@ impl Joints {
                 // A pass of a motor moves its two bodies as if nothing were joined to them, not even each other.
                 let (axis, anchor) = (joint.load_axis(core), joint.frames(core)[0].translation);
                 let alone = |body: EntityId| {
-                    let props = core.engine.bodies[core.state.bodies[body].handle].mass_properties();
-                    let lever = (anchor - props.world_com).cross(axis);
+                    let body = &core.engine.bodies[core.state.bodies[body].handle];
+                    let props = body.mass_properties();
                     match joint.kind {
                         JointKind::Hinge | JointKind::Ball => axis.dot(props.effective_world_inv_inertia * axis),
-                        _ => {
-                            axis.dot(props.effective_inv_mass * axis)
-                                + lever.dot(props.effective_world_inv_inertia * lever)
-                        }
+                        _ => mobility_at(body, anchor - props.world_com, axis),
                     }
                 };
                 PASSES_PER_LOAD * (joint.bodies().map(alone).sum::<f32>() / self.mobility_of(core, id) - 1.0)

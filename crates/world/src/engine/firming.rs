@@ -103,7 +103,7 @@ impl Engine {
                 && is_flat(pair)
                 && self.copies_needed(pair, dt) > WORTH_IT
         };
-        !track.is_in_heap
+        !(track.is_in_heap || track.extent.is_ball)
             && self.is_steady(handle, step)
             && body.is_dynamic()
             && !self.is_jointed(handle)

@@ -154,9 +154,24 @@ impl StepContext<'_> {
         if Stride::is_still(self, handle, body) {
             return body.is_ccd_enabled() && self.settings.has_driven_bodies;
         }
-        let is_crowded = self.engine.tracks.of(handle).crowded_until > self.settings.number;
-        let is_gentle = |stride: Stride| stride.reach() < stride.leeway();
-        body.is_ccd_enabled() || !(is_crowded && is_gentle(Stride::of(self, handle, body)))
+        let stride = Stride::of(self, handle, body);
+        let is_served = if self.engine.tracks.of(handle).crowded_until > self.settings.number {
+            stride.reach() < stride.leeway()
+        } else {
+            self.drifts_alone(handle, body, stride)
+        };
+        body.is_ccd_enabled() || !is_served
+    }
+
+    /// Whether it is near nothing, and too slow to hit anything or to need its rotation worked out.
+    #[inline]
+    fn drifts_alone(&self, handle: RigidBodyHandle, body: &RigidBody, stride: Stride) -> bool {
+        stride.is_slow()
+            && stride.extent.radius > 0.0
+            && stride.turn < LAGGING_TURN
+            && !body.gyroscopic_forces_enabled()
+            && self.engine.pairs_of(handle).next().is_none()
+            && !self.engine.is_jointed(handle)
     }
 
     /// Rapier's position and velocity, with an exact rotation if its own is not good enough.

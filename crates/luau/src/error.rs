@@ -88,7 +88,10 @@ impl Lua<'_> {
         let message = if self.kind(at) == Kind::Table { self.push_field(at, "message") } else { at };
         let text = self.text_up_to(message, 1 << 20).or_else(|| self.number(message).map(|number| number.to_string()));
         self.truncate(top);
-        text.unwrap_or_else(|| format!("error was given a {:?} value; give it a string", self.kind(at)).to_lowercase())
+        text.unwrap_or_else(|| {
+            format!("error was given a {:?} value; give it a string, or a table with a `message`", self.kind(at))
+                .to_lowercase()
+        })
     }
 
     /// Pops an error value.

@@ -38,4 +38,47 @@ fn hooks_that_can_never_be_called_get_a_warning() {
     project.lunge("check scene.json").exits(0).notes("`start` is not a hook").notes("`init`");
     project.write("scene.json", r#"{"entities": [{"name": "ghost", "script": "ball.lua"}]}"#);
     project.lunge("run scene.json --ticks 1").exits(0).notes("`onContactEnter` is never called for `ghost`");
+    project.write("ball.lua", "local function update() end\nfunction init() end");
+    project.lunge("check scene.json").exits(0).notes("ball.lua: `update` is local");
+}
+
+#[test]
+fn a_layer_that_is_one_slip_from_another_gets_a_warning() {
+    let project = Project::with_script(
+        "function update(ctx) ctx.world:overlapSphere(vector.zero, 1, { layers = { 'Default' } }) end",
+    );
+    project.lunge("run scene.json").exits(0).notes("`Default`, which no collider has; did you mean `default`?");
+    let meeting = |layers: &str| {
+        let collider = format!(r#"{{"shape": "sphere", "radius": 1, "collidesWith": [{layers}]}}"#);
+        project
+            .write("scene.json", format!(r#"{{"entities": [{{"collider": {collider}}}]}}"#))
+            .lunge("check scene.json")
+            .exits(0)
+    };
+    meeting(r#""defualt""#).notes("`defualt` and `default` are two different layers");
+    assert_eq!(meeting(r#""walls", "balls", "team1", "team2", "player", "players""#).stderr, "");
+}
+
+#[test]
+fn data_that_is_dropped_gets_a_warning() {
+    for call in
+        ["ctx:after(1, print, 1", "ctx.entity:send('hit', 1", "ctx.world:broadcast('hit', 1", "ctx.world:emit('hit', 1"]
+    {
+        let run = |rest: &str| {
+            Project::with_script(&format!("function init(ctx) {call}{rest}) end"))
+                .lunge("run scene.json --ticks 1")
+                .exits(0)
+        };
+        run(", 2").notes("ball.lua:1: only one value is passed on");
+        assert_eq!(run("").stderr, "");
+    }
+}
+
+#[test]
+fn a_module_that_is_named_with_dots_or_returns_nothing_gets_its_fix() {
+    let project = Project::with_script("function init() require('lib.bag') end");
+    project.write("lib/bag.lua", "local bag = {}");
+    project.lunge("run scene.json").notes(r#"write "./lib/bag""#);
+    project.write("ball.lua", "function init() require('./lib/bag').open() end");
+    project.lunge("run scene.json").notes("a module that returns nothing");
 }

@@ -14,6 +14,15 @@ fn saved_at_tick_25() -> Project {
 }
 
 #[test]
+fn a_load_names_a_behaviour_that_had_stopped() {
+    let project = Project::with_script("function update(ctx) assert(ctx.tick < 5) end");
+    project.lunge("run scene.json --ticks 10 --save s.save").exits(1);
+    project.lunge("run scene.json --load s.save").exits(0).notes("stopped the behaviour of `ball`");
+    project.write("ball.lua", "function update() end");
+    project.lunge("run scene.json --load s.save").exits(0).omits("stopped the behaviour");
+}
+
+#[test]
 fn a_loaded_run_is_the_run_that_never_stopped() {
     let project = saved_at_tick_25();
     let whole = project.lunge("run scene.json --json").exits(0).json();

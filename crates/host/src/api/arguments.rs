@@ -6,7 +6,7 @@ use std::ops::Deref;
 
 use lunge_scene::{Node, did_you_mean, euler, unit_quat};
 
-use super::{Access, CLASSES, Class, dispatch};
+use super::{Access, CLASSES, Call, Class, dispatch};
 use crate::runtime::Runtime;
 use crate::{EntityId, Error, ErrorCode, Quat, Result, Space, Vec3};
 use lunge_luau::{Kind, Lua};
@@ -238,6 +238,25 @@ impl<R: Deref<Target = Runtime>> Access<'_, R> {
     /// `file:line` of the script code that made this call.
     pub(super) fn place(&self) -> String {
         self.lua.frames(1).first().map(|frame| format!("{}:{}", frame.file, frame.line)).unwrap_or_default()
+    }
+}
+
+impl Call<'_, '_> {
+    /// Once for each line. It is for what a throw would make worse: a recorded run would differ, or a working script stop.
+    pub(super) fn warn(&mut self, why: &str) {
+        let place = self.place();
+        if !self.runtime.scripts.warned.contains(&place) {
+            tracing::warn!("{place}: {why}");
+            self.runtime.scripts.warned.insert(place);
+        }
+    }
+
+    /// `index`, which is that of a call's one value of data.
+    pub(super) fn data(&mut self, index: i32) -> i32 {
+        if !self.is_nil(index + 1) {
+            self.warn("only one value is passed on as `data`, and the rest are dropped; put them in a table");
+        }
+        index
     }
 }
 

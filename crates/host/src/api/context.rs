@@ -140,7 +140,8 @@ impl Call<'_, '_> {
     }
 
     fn start_timer(&mut self, repeats: bool) -> Result<u64> {
-        let ticks = self.seconds_as_ticks(2, "seconds")?;
-        self.runtime.start_timer(self.lua, self.id, ticks, repeats, self.action(3)?)
+        let (ticks, action) = (self.seconds_as_ticks(2, "seconds")?, self.action(3)?);
+        self.data(action + 1);
+        self.runtime.start_timer(self.lua, self.id, ticks, repeats, action)
     }
 }

@@ -57,15 +57,6 @@ impl Call<'_, '_> {
         }
     }
 
-    /// Once for each line. To throw would make a recorded run differ from another.
-    fn warn(&mut self, why: &str) {
-        let place = self.place();
-        if !self.runtime.scripts.warned.contains(&place) {
-            tracing::warn!("{place}: {why}");
-            self.runtime.scripts.warned.insert(place);
-        }
-    }
-
     pub(super) fn plot(&mut self) -> Result<()> {
         if self.lua.length(self.of_kind(2, "name", Kind::String)?) > TEXT_BYTES {
             return Err(range_error(format!("`name` may have at most {TEXT_BYTES} bytes")));

@@ -52,8 +52,8 @@ pub const MEMBERS: &[Member] = &[
     call!("hasTag" "(tag: string): boolean", "Whether the tag is among its `tags`.", |c| c.entity()?.has_tag(&c.text(2, "tag")?)),
     call!("find" "(path: string): Entity?", "The descendant at a path of names, such as `\"turret/barrel\"`.", |c| c.entity()?.find(&c.text(2, "path")?)),
     call!("send" "(name: string, data: any?): ()", "Has its `onMessage` called next tick, with a copy of `data`.", |c| {
-        let name = c.text(2, "name")?;
-        c.runtime.send(c.lua, c.id, name, 3)?
+        let (name, data) = (c.text(2, "name")?, c.data(3));
+        c.runtime.send(c.lua, c.id, name, data)?
     }),
     call!("call" "(name: string, ...: any): ...any", "Calls `name(ctx, ...)` in its script now, as that entity, and returns the results. It may not wait.", |c| {
         let name = c.lua.text_up_to(c.of_kind(2, "name", Kind::String)?, 200).unwrap_or_default();

@@ -48,11 +48,12 @@ pub const MEMBERS: &[Member] = &[
     }),
     call!("hold" "(entity: Entity, target: HoldTarget): Hold", "Carries a dynamic body to a target, with no sag, while it still collides.", |c| c.start_hold()?),
     call!("broadcast" "(name: string, data: any?): ()", "Has `onMessage` called next tick on each subscriber to `name`, in creation order, with a copy of `data`.", |c| {
-        let name = c.text(2, "name")?;
-        c.runtime.broadcast(c.lua, name, 3)?
+        let (name, data) = (c.text(2, "name")?, c.data(3));
+        c.runtime.broadcast(c.lua, name, data)?
     }),
     call!("emit" "(name: string, data: any?): ()", "An event for the embedding game.", |c| {
-        let (name, data) = (c.text(2, "name")?, c.node(3, "the event's data")?);
+        let (name, data) = (c.text(2, "name")?, c.data(3));
+        let data = c.node(data, "the event's data")?;
         c.runtime.emit(name, &data)?
     }),
     call!("perf" "(): any", "The run's counters, such as `unwired.body_push`; no timings.", |c| lunge_scene::to_node(&c.runtime.counters())?),

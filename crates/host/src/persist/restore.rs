@@ -55,6 +55,9 @@ pub fn restore(runtime: &mut Runtime, lua: Lua, snapshot: &Snapshot) -> Result<(
         put_back(runtime, lua, &snapshot.world, saved)?;
         runtime.outbox.restore(snapshot.tick(), &snapshot.cursor);
         edits.warn(runtime);
+        if !is_own {
+            warn_of_stopped(runtime);
+        }
         return Ok(());
     }
 
@@ -92,7 +95,24 @@ pub fn restore(runtime: &mut Runtime, lua: Lua, snapshot: &Snapshot) -> Result<(
         let separator = if leftovers.is_empty() { "" } else { "; " };
         runtime.outbox.note(format!("edited since the save, and running as edited: {names}{separator}{leftovers}"));
     }
+    if !is_own {
+        warn_of_stopped(runtime);
+    }
     Ok(())
+}
+
+/// Their errors were reported in another run, so that this one would not say why they do nothing.
+fn warn_of_stopped(runtime: &mut Runtime) {
+    let behaviours = &runtime.state.behaviours;
+    let mut stopped = behaviours.all.ids();
+    stopped.retain(|&id| behaviours.is_stopped(id) && runtime.world.is_alive(id));
+    if let Some((&first, others)) = stopped.split_first() {
+        let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        let entity = runtime.world.entity_path(first);
+        runtime.outbox.note(format!(
+            "an error before the save stopped the behaviour of `{entity}`{more}; edit its script to run it again"
+        ));
+    }
 }
 
 fn put_back(runtime: &mut Runtime, lua: Lua, world: &WorldSnapshot, saved: &ScriptState) -> Result<()> {

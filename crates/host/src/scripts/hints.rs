@@ -43,7 +43,8 @@ pub fn for_runtime_error(message: &str) -> &'static str {
             "; scripts have no clock or files, so use ctx.time and require"
         }
         _ if message.contains("readonly table") => {
-            "; props, input and the libraries are read-only, so keep your own values in ctx.state"
+            "; props, input, required JSON, the libraries, _G and what table.freeze was given are read-only. \
+             Change a table.clone, keep your own values in ctx.state, and share them through a module"
         }
         _ if message.contains("arithmetic") && message.contains("table") => {
             "; {x, y, z} is a plain table, and vec(x, y, z) is the vector that has arithmetic"
@@ -52,7 +53,11 @@ pub fn for_runtime_error(message: &str) -> &'static str {
             "; hooks take `ctx` first and no `self`, so define them with a dot: `function M.update(ctx, dt)`"
         }
         _ if message.contains("on Context and") => "; `update` takes `(ctx, dt)`",
-        _ if indexes_nil_with(&["body'", "entity'", "world'", "state'", "props'", "position'"]) => {
+        _ if message.starts_with("attempt to index boolean with") => {
+            "; require gives true for a module that returns nothing, so end it with `return` and its table"
+        }
+        _ if indexes_nil_with(&["position'"]) => "; world:find gives nil for an unknown name, and a cast for a miss",
+        _ if indexes_nil_with(&["body'", "entity'", "world'", "state'", "props'"]) => {
             "; world:find gives nil for an unknown name. And a hook has `ctx` and no `self`, \
              so in `function Enemy:init(ctx)` it is `self` that gets the context: write a dot"
         }

@@ -97,6 +97,12 @@ impl Code {
                         "`{hook}` is not in the table that the script returns, so it would never be called; add `{hook} = {hook}`"
                     ),
                 ));
+            } else if !has(hook) && source.text.lines().any(|line| line.starts_with(&format!("local function {hook}(")))
+            {
+                let path = &source.path;
+                tracing::warn!(
+                    "{path}: `{hook}` is local, so it is never called; put it in the table that the script returns"
+                );
             }
         }
         for name in &functions {

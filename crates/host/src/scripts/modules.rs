@@ -57,7 +57,14 @@ impl Sources {
         // For its error, if it is missing or outside the root.
         if let Err(error) = self.read(&path, true) {
             self.missing.extend((self.missing.len() < MOST_MISSING && written.len() < 256).then_some(key));
-            return Err(error);
+            let slashed = format!("./{}", written.replace('.', "/"));
+            return Err(match self.find(&resolve_path(file, &slashed)).filter(|_| !written.contains('/')) {
+                Some(meant) if meant != path && self.read(&meant, true).is_ok() => Error::new(
+                    error.code(),
+                    format!("cannot find {path}; folders take slashes, so write \"{slashed}\""),
+                ),
+                _ => error,
+            });
         }
         // A loop could ask for one file by any number of names.
         if self.resolved.len() < self.limits.pending && written.len() < 256 {

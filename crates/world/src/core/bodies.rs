@@ -204,10 +204,11 @@ impl Core {
             None | Some(BodyKind::Dynamic) => Ok(()),
             Some(kind) => {
                 let what = format!("cannot {action} `{}`, which is {}", self.state.entities.path_of(id), kind.name());
-                Err(Error::new(
-                    ErrorCode::VelocityNotDynamic,
-                    format!("{what}; write its entity's position or rotation, or make it dynamic"),
-                ))
+                let fix = match self.state.entities[id].desc.character {
+                    Some(_) => "a character goes by `character:move`",
+                    None => "write its entity's position or rotation, or make it dynamic",
+                };
+                Err(Error::new(ErrorCode::VelocityNotDynamic, format!("{what}; {fix}")))
             }
         }
     }

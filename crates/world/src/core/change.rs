@@ -132,7 +132,7 @@ impl Core {
                 && ((record.body, record.is_active) != (was.body, was.is_active) || is_other_kind())
         };
         let renewed = parts.iter().filter(is_renewed).map(|was| was.id).collect();
-        let (layers_before, weights) = (self.state.layers.0.len(), SmallVec::new());
+        let (layers_before, weights) = (self.state.layers.names.len(), SmallVec::new());
         self.add_work(20 * parts.len());
         Change {
             id,
@@ -194,7 +194,7 @@ impl Core {
             let record = &mut entities[was.id];
             (record.body, record.is_active, record.local) = (was.body, was.is_active, was.local);
         }
-        self.state.layers.0.truncate(change.layers_before);
+        self.state.layers.names.truncate(change.layers_before);
     }
 
     /// Brings rapier up to the records. Returns the move that the entity jumped by, if it did.

@@ -77,7 +77,7 @@ impl Stored<State> for SavedCore {
             steps: *steps,
             last_id: *last_id,
             counters: Stored::store(counters),
-            layers: layers.0.clone(),
+            layers: layers.names.clone(),
             entities: Stored::<IdMap<_>>::store(records),
             living: *living,
             lingering: recently_destroyed.clone(),
@@ -98,7 +98,7 @@ impl Stored<State> for SavedCore {
             meta: self.meta,
             steps: self.steps,
             counters: self.counters.restore(),
-            layers: Layers(self.layers),
+            layers: Layers::named(self.layers),
             entities: Entities {
                 first_staged: None,
                 records: Stored::<IdMap<_>>::restore(self.entities).into(),
@@ -153,7 +153,7 @@ impl State {
         require(in_limits, "its tick rate or substeps")?;
         require(meta.gravity.iter().all(|part| part.abs() <= FARTHEST), "its gravity")?;
         require((1e-6..=1e12).contains(&meta.max_speed), "its top speed")?;
-        require(self.layers.0.len() <= 32 && self.steps < 1 << 60, "its layers or its step count")?;
+        require(self.layers.names.len() <= 32 && self.steps < 1 << 60, "its layers or its step count")?;
         let Counters { unwired_pushes, clamped_speeds, clamped_travels, extra_substeps } = self.counters;
         require((unwired_pushes | clamped_speeds | clamped_travels | extra_substeps) < 1 << 60, "its counters")?;
         self.entities.after_loading(limits)?;

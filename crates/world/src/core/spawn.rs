@@ -43,7 +43,7 @@ fn plug_heap_holes(bodies: usize) -> Vec<Vec<ColliderHandle>> {
 impl Core {
     /// Files `placed` under a living entity or at the top, so that names resolve, and works out all that can fail.
     pub fn stage(&mut self, placed: &[Placed], under: Option<EntityId>, problems: &mut Problems) -> StagedCore {
-        let mut staged = StagedCore { layers_before: self.state.layers.0.len(), ..StagedCore::default() };
+        let mut staged = StagedCore { layers_before: self.state.layers.names.len(), ..StagedCore::default() };
         let entities = &mut self.state.entities;
         if placed.len() > (u32::MAX - 1 - entities.last_id) as usize {
             let problem = Problem::new("this run has used up all 4 billion entity ids");
@@ -74,7 +74,7 @@ impl Core {
         }
         self.state.entities.first_staged = None;
         self.state.entities.uncreate(&staged.ids);
-        self.state.layers.0.truncate(staged.layers_before);
+        self.state.layers.names.truncate(staged.layers_before);
     }
 
     pub fn commit(&mut self, staged: StagedCore) {

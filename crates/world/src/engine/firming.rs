@@ -28,6 +28,7 @@ const STEADY: f32 = 0.1;
 /// These bound the cost. What is stiff stays so in a larger island, since it would be seen to sink.
 const MOST_BODIES: usize = 64;
 const MOST_TO_STAY: usize = 128;
+const MOST_JOINTED: usize = 8;
 const MOST_COPIES: u8 = 12;
 /// Pairs × copies × substeps, in a sixtieth of a second.
 const MOST_WORK: f32 = 12_000.0;
@@ -52,7 +53,9 @@ impl Engine {
             let island =
                 self.bodies[first].is_dynamic().then(|| islands.of_at_most(self, first, MOST_TO_STAY)).flatten();
             let Some(island) = island else {
-                self.soften(first, refined);
+                if self.tracks.of(first).copies > 1 {
+                    self.set_copies(&[first], 1, [meta.substeps; 2], refined);
+                }
                 continue;
             };
             // A joint has given its bodies substeps of its own choosing.
@@ -63,7 +66,7 @@ impl Engine {
                 if is_joined_up { Some(1) } else { is_due.then(|| self.copies_for(&island, step, dt)).flatten() };
             if let Some(copies) = copies {
                 let substeps = if copies > 1 { substeps_for(copies, dt).max(meta.substeps) } else { meta.substeps };
-                island.iter().for_each(|&handle| self.set_copies(handle, copies, [meta.substeps, substeps], refined));
+                self.set_copies(&island, copies, [meta.substeps, substeps], refined);
             }
             let firm = island.iter().filter(|&&handle| self.tracks.of(handle).copies > 1);
             extra += firm.map(|&handle| self.bodies[handle].additional_solver_iterations()).max().unwrap_or(0);
@@ -115,7 +118,9 @@ impl Engine {
         let (mut needed, mut shortfall, mut pairs) = (0.0_f32, 0.0_f32, 0.0);
         let has = island.iter().map(|&handle| self.tracks.of(handle).copies).max()?.max(1);
         let (mut lags, mut is_pinched) = (false, false);
-        let each_pair = island.iter().flat_map(|&handle| self.pairs_of(handle).map(move |pair| (handle, pair)));
+        let loose = || island.iter().filter(|&&handle| !self.is_jointed(handle));
+        let jointed = island.len() - loose().count();
+        let each_pair = loose().flat_map(|&handle| self.pairs_of(handle).map(move |pair| (handle, pair)));
         for (handle, pair) in each_pair.filter(|(_, pair)| pair.total_impulse_magnitude() > 0.0) {
             let (own, copies) = (self.copies_needed(pair, dt), copies_in(pair.solver_manifolds()));
             is_pinched |= own > 1.0 && (!is_flat(pair) || self.is_forced(handle, step, dt));
@@ -124,15 +129,15 @@ impl Engine {
             // Most are met from both sides.
             pairs += 0.5;
         }
-        let is_affordable =
-            |&copies: &u8| pairs * f32::from(copies) * substeps_for(copies, 1.0 / 60.0) as f32 <= MOST_WORK;
+        let is_affordable = |&copies: &u8| {
+            (pairs * f32::from(copies) + jointed as f32) * substeps_for(copies, 1.0 / 60.0) as f32 <= MOST_WORK
+        };
         let wanted = (1..=(needed.ceil() as u8).clamp(1, MOST_COPIES)).rfind(is_affordable).unwrap_or(1);
         let steady = island.iter().filter(|&&handle| self.is_steady(handle, step)).count();
         let is_short = f32::from(wanted) > 1.25 * f32::from(has) && shortfall > 1.25;
         match () {
             _ if needed < 1.0 || is_pinched => (has > 1).then_some(1),
-            // Joints choose their own substeps.
-            _ if island.len() > MOST_BODIES || island.iter().any(|&handle| self.is_jointed(handle)) => None,
+            _ if island.len() > MOST_BODIES || jointed > MOST_JOINTED => None,
             _ if is_short && steady > 0 && island.iter().all(|&handle| self.turns_slowly(handle)) => Some(wanted),
             _ => ((lags || 2 * wanted < has) && steady == island.len()).then_some(wanted),
         }
@@ -175,26 +180,28 @@ impl Engine {
         awake.into_iter().flatten().filter(|&handle| self.tracks.of(handle).copies > 1)
     }
 
-    fn soften(&mut self, handle: RigidBodyHandle, refined: &mut Refined) {
-        if self.tracks.of(handle).copies > 1 {
-            self.set_copies(handle, 1, [1, 1], refined);
-        }
-    }
-
-    /// Given the usual substeps, and those that it is to have.
+    /// Given the usual substeps, and those that it is to have. Its jointed bodies keep their own, and are only stiff against the rest.
     fn set_copies(
         &mut self,
-        handle: RigidBodyHandle,
+        island: &[RigidBodyHandle],
         copies: u8,
         [usual, substeps]: [usize; 2],
         refined: &mut Refined,
     ) {
+        let own = |handle: &RigidBodyHandle| usual + self.bodies[*handle].additional_solver_iterations();
+        let for_joints = island.iter().filter(|&&handle| self.is_jointed(handle)).map(own).fold(usual, usize::max);
+        let change = [island.iter().map(own).fold(usual, usize::max), substeps.max(for_joints)];
         self.has_firmed |= copies > 1;
-        self.tracks.note_copies(handle, copies);
-        refined.note_copies(handle, copies);
-        if !self.is_jointed(handle) {
-            refined.note(handle, [usual + self.bodies[handle].additional_solver_iterations(), substeps]);
-            self.bodies[handle].set_additional_solver_iterations(substeps - usual);
+        for &handle in island {
+            refined.note(handle, change);
+            let is_loose = !self.is_jointed(handle);
+            if is_loose || self.tracks.of(handle).copies > 1 {
+                self.tracks.note_copies(handle, if is_loose { copies } else { 1 });
+                refined.note_copies(handle, if is_loose { copies } else { 1 });
+            }
+            if is_loose {
+                self.bodies[handle].set_additional_solver_iterations(substeps - usual);
+            }
         }
     }
 }

@@ -22,6 +22,8 @@ const SLIP: f32 = 0.25;
 const SETTLING: f32 = 8e-3;
 /// In rad/s, about the vertical. Kept levers do not turn, so a stack on a turntable would rock itself apart.
 const GOING_ROUND: f32 = 0.1;
+/// The cosine between its axle and the vertical at which a round body, such as a can, stands and does not roll.
+const ON_END: f32 = 0.99;
 
 pub(crate) fn callbacks_for(shape: &dyn Shape, is_scenery: bool) -> ActiveHooks {
     match Convex::of(shape) {
@@ -37,7 +39,7 @@ pub(crate) enum Recycling {
     /// As [`callbacks_for`] each of its colliders has it.
     #[default]
     Usual,
-    /// They are kept, though it is small.
+    /// They are kept, though it is small or round.
     Always,
     /// They are found anew, though it is large.
     Never,
@@ -51,13 +53,14 @@ impl Engine {
             let track = self.tracks.of(handle);
             let ([velocity, spin], extent) = (track.motion(step), track.extent);
             let is_settling = || {
-                f64::from(extent.thickness) < BULKY
+                (extent.is_round || f64::from(extent.thickness) < BULKY)
                     && (velocity.length() + spin.length() * extent.radius) * dt < SETTLING
                     && self.slip_of(handle).is_some_and(|slip| slip < SLIP * extent.thickness)
             };
+            let stands_on_end = || (track.pose.rotation * extent.axle).dot(up).abs() > ON_END;
             let wanted = match () {
                 _ if track.is_in_heap && SLIP * extent.thickness >= KEPT_WITHIN => Recycling::Always,
-                _ if !has_pairs || extent.is_round => Recycling::Usual,
+                _ if !has_pairs || (extent.is_round && !stands_on_end()) => Recycling::Usual,
                 _ if spin.dot(up).abs() > GOING_ROUND => Recycling::Never,
                 _ if is_settling() => Recycling::Always,
                 _ => Recycling::Usual,

@@ -36,6 +36,40 @@ do
 	end)
 end
 
+for _, can in { { 0.033, 0.12, 8 }, { 0.033, 0.168, 7 }, { 0.02, 0.06, 6 }, { 0.3, 0.9, 10 } } do
+	local radius, height, count = table.unpack(can)
+	case(`{count} cans of {radius} by {height} m stand`, function()
+		suite.floor()
+		local top = stack({ shape = "cylinder", radius = radius, height = height }, height, count)[count]
+		step(300)
+		near(top.position, Y * (count - 0.5) * height, 0.02 * count * height)
+		holds(top.body.sleeping, "asleep")
+	end)
+end
+
+case("books under a box keep their height on a lift, at rest and rising", function()
+	suite.floor().position = Y * -5
+	local lift = dynamic(box(1, 0.1, 1), Y * -0.05, { mass = 50 })
+	local slider = spawn({ joint = { kind = "slider", a = lift, axis = Y, motor = { speed = 0 } } }).joint
+	stack(BOOK, 0.03, 6)
+	local load = dynamic(box(0.2, 0.15, 0.2), Y * 0.255, { mass = 10 })
+	for _, speed in { 0, 0.5 } do
+		slider:setMotor({ speed = speed })
+		step(120)
+		near(load.position - lift.position, Y * 0.305, 0.01)
+	end
+	near(slider.force, (50 + 10 + 6 * 0.99) * suite.G, 10)
+end)
+
+case("a board under a heavy crate stays in a thin drawer", function()
+	suite.floor().position = Y * -5
+	local drawer = dynamic(box(0.7, 0.02, 0.7), Y * -0.01, { mass = 2 })
+	spawn({ joint = { kind = "slider", a = drawer, axis = X, limits = { 0, 0.4 } } })
+	local _, crate = loadedBoard()
+	step(180)
+	near(crate.position, Y * 0.24, 0.01)
+end)
+
 case("books that cannot sleep do not walk", function()
 	suite.floor()
 	local top = stack(BOOK, 0.03, 10, { canSleep = false })[10]

@@ -35,8 +35,8 @@ pub(crate) struct Assembly {
     pub is_ragdoll: bool,
     /// It is a ragdoll in an island of very many bodies.
     pub is_in_heap: bool,
-    /// For how many steps in a row it has had more than it needs.
-    pub steps_to_spare: u32,
+    /// For how many steps in a row it has had more than it needs; negative for fewer.
+    pub steps_to_spare: i32,
     pub rest: Rest,
 }
 
@@ -117,7 +117,7 @@ impl Assemblies {
         self.all.get_mut(key).is_some_and(|known| std::mem::replace(&mut known.is_in_heap, is_in_heap) != is_in_heap)
     }
 
-    pub fn note_steps_to_spare(&mut self, key: EntityId, steps: u32) {
+    pub fn note_steps_to_spare(&mut self, key: EntityId, steps: i32) {
         if let Some(assembly) = self.all.get_mut(key) {
             assembly.steps_to_spare = steps;
         }

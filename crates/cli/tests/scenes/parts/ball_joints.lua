@@ -28,13 +28,6 @@ local function excess(rotation)
 	return math.max(swing(rotation) - 0.6, twist(rotation) - 0.5, -0.3 - twist(rotation))
 end
 
-local function energy(entity, gravity)
-	local body = entity.body
-	local spin = entity:toLocalAxis(body.angularVelocity)
-	return body.mass * (body.velocity:dot(body.velocity) / 2 + gravity * body.centerOfMass.y)
-		+ spin:dot(spin * body.inertia) / 2
-end
-
 for _, torque in { 5, 500, 50000 } do
 	case(`the cone holds under {torque} N·m, whichever way`, function()
 		for _, axis in { X, -Z, vec(-0.6, 0, 0.8) } do
@@ -130,9 +123,9 @@ for _, impulse in { 3, 30, 300 } do
 		local body = limb(LIMITS)
 		body.body:applyImpulse(X * impulse, vec(0, -0.9, 0.1))
 		local rest, gained = -G, -math.huge
-		local start = energy(body, G) - rest
+		local start = kit.energy({ body }, G) - rest
 		local worst = most(180, function()
-			gained = math.max(gained, (energy(body, G) - rest) / start - 1)
+			gained = math.max(gained, (kit.energy({ body }, G) - rest) / start - 1)
 			return excess(body.rotation)
 		end)
 		under(worst, 0.05, "past the limits")
@@ -146,9 +139,9 @@ case("a limb that slides round its cone gains no energy", function()
 	step(30)
 	body.body:applyImpulse(Z * 6, body:toWorld(Y * -0.5))
 	step()
-	local start = energy(body, 0)
+	local start = kit.energy({ body }, 0)
 	local peak = most(300, function()
-		return energy(body, 0)
+		return kit.energy({ body }, 0)
 	end)
 	under(peak / start, 1.01, "its energy")
 end)

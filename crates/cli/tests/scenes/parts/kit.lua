@@ -22,6 +22,18 @@ function kit.under(actual, most, what)
 	suite.holds(actual < most, `{what}: {actual} is not under {most}`)
 end
 
+-- In joules, of bodies whose own axes are their principal ones.
+function kit.energy(entities, gravity)
+	local sum = 0
+	for _, entity in entities do
+		local body = entity.body
+		local spin = entity:toLocalAxis(body.angularVelocity)
+		sum += body.mass * (body.velocity:dot(body.velocity) / 2 + gravity * body.centerOfMass.y)
+		sum += spin:dot(spin * body.inertia) / 2
+	end
+	return sum
+end
+
 -- Spawns an entity whose `state` lists its `hits`, and the triggers `entered` and `left`.
 function kit.ear(description)
 	return suite.spawn(kit.with(description, { script = "ear.lua" }))

@@ -1,4 +1,4 @@
--- Assemblies that turn fast, or are hit hard.
+-- Assemblies that turn fast, are hit hard or hang taut.
 
 local kit, suite = require("./kit"), require("../support/suite")
 local case, near = suite.case, suite.near
@@ -134,5 +134,21 @@ case("a wrecking ball on a light hook pulls as a pendulum does", function(world)
 	local pull = 1001 * G * (3 - 2 * math.cos(0.5))
 	near(peak, pull, 0.13 * pull)
 end)
+
+for _, planks in { 6, 20 } do
+	case(`a level bridge of {planks} planks that is let go gains no energy`, function(world)
+		world.gravity = Y * -G
+		local all = {}
+		for i = 1, planks do
+			all[i] = dynamic(box(0.28, 0.05, 1), X * 0.3 * (i - 0.5), { mass = 5 })
+			spawn({ position = X * 0.3 * (i - 1), joint = { kind = "hinge", a = all[i], b = all[i - 1], axis = Z } })
+		end
+		spawn({ position = X * 0.3 * planks, joint = { kind = "hinge", a = all[planks], axis = Z } })
+		local energy = most(300, function()
+			return kit.energy(all, G)
+		end)
+		under(energy, 0.1, "its energy in joules")
+	end)
+end
 
 return { test = suite.test }

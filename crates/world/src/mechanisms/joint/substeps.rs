@@ -36,11 +36,26 @@ const LEEWAY: f32 = 2.0;
 const LAG: f32 = 1.2;
 /// In seconds: how long they outlast the load. Softening at each bounce and stiffening at each landing would throw it higher.
 const LINGER: f32 = 2.0;
+/// In seconds: a taut bridge gets more only once it has asked for longer than a bounce lasts, or for so many times as many.
+const BOUNCE: f32 = 0.5;
+const GAPING: f32 = 3.0;
 
 impl Assembly {
     /// The most that its extra substeps may become by themselves.
     pub(super) fn most_extra(&self) -> usize {
         if self.is_ragdoll { MOST_FOR_A_RAGDOLL } else { MOST_EXTRA_SUBSTEPS }
+    }
+}
+
+impl Core {
+    /// Whether it is held at both ends, and bears less than its own weight. Its tension then rises with its stiffness.
+    fn hangs_taut(&self, assembly: &Assembly) -> bool {
+        let load = |&id: &EntityId| {
+            let body = &self.state.bodies[id];
+            self.engine.contact_impulse_on(body.handle).length() / self.dt() + body.pushes.force.length()
+        };
+        let weight = || self.mass_of(&assembly.bodies) * self.gravity().length();
+        assembly.has_loop() && assembly.bodies.iter().map(load).sum::<f32>() < weight()
     }
 }
 
@@ -169,7 +184,7 @@ impl Joints {
     }
 
     /// With the new value of [`Assembly::steps_to_spare`].
-    fn extra_substeps(&self, core: &Core, assembly: &Assembly) -> (usize, u32) {
+    fn extra_substeps(&self, core: &Core, assembly: &Assembly) -> (usize, i32) {
         let base = core.state.meta.substeps;
         if let Some(fixed) = assembly.fixed {
             return (fixed.saturating_sub(base), 0);
@@ -188,13 +203,17 @@ impl Joints {
         let now = (base + assembly.extra) as f32;
         if pushed > LEEWAY * now.max(least) {
             (extra_for(pushed), 0)
+        } else if borne > LAG * now && borne < GAPING * now && core.hangs_taut(assembly) {
+            // Stiffening at the bottom of each bounce would pump it up, as a child does a swing.
+            let short = assembly.steps_to_spare.min(0) - 1;
+            if -short as f32 * core.dt() < BOUNCE { (extra_for(now), short) } else { (extra_for(now + 4.0), 0) }
         } else if borne > LAG * now {
             // Stiffening joints that are already stretched gives them energy, so that is done slowly.
             (extra_for(now + 4.0), 0)
         } else if pushed.max(borne) >= now / (LEEWAY * LEEWAY) || extra_for(now - 4.0) >= assembly.extra {
             (extra_for(now), 0)
         } else if assembly.steps_to_spare as f32 * core.dt() < LINGER {
-            (assembly.extra, assembly.steps_to_spare + 1)
+            (assembly.extra, assembly.steps_to_spare.max(0) + 1)
         } else {
             (extra_for(now - 4.0), assembly.steps_to_spare)
         }

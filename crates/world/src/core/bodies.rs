@@ -38,7 +38,6 @@ impl Core {
             .angular_damping(desc.angular_damping)
             .gravity_scale(desc.gravity_scale)
             .locked_axes(LockedAxes::from_bits_truncate(locks))
-            .ccd_enabled(desc.ccd)
             .allow_fast_rotation(true)
             .can_sleep(can_sleep)
             .enabled(!record.is_disabled)
@@ -47,11 +46,14 @@ impl Core {
         if can_sleep {
             super::sleep::tune(body.activation_mut(), self.dt());
         }
-        self.state.bodies[id].handle = self.engine.bodies.insert(body);
+        let handle = self.engine.bodies.insert(body);
+        self.engine.set_ccd(handle, desc.ccd);
+        self.state.bodies[id].handle = handle;
     }
 
     pub(super) fn remove_engine_body(&mut self, handle: RigidBodyHandle) {
         self.engine.bodies[handle].user_data = 0;
+        self.engine.set_ccd(handle, false);
         self.engine.pending_removal.bodies.push(handle);
     }
 

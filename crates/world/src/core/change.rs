@@ -319,11 +319,11 @@ impl Core {
         if record.desc.rigidbody == change.before.rigidbody && change.motion == [None; 2] {
             return;
         }
+        self.engine.set_ccd(body.handle, desc.ccd);
         let engine_body = &mut self.engine.bodies[body.handle];
         engine_body.set_linear_damping(desc.linear_damping);
         engine_body.set_angular_damping(desc.angular_damping);
         engine_body.set_gravity_scale(desc.gravity_scale, false);
-        engine_body.enable_ccd(desc.ccd);
         if body.kind == BodyKind::Dynamic && !body.halted {
             if let Some(velocity) = change.motion[0] {
                 set_free_velocity(engine_body, math::to_glam(velocity));

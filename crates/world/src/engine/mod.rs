@@ -91,6 +91,8 @@ pub(crate) struct Engine {
     /// How many colliders have any of [`Traits::OF_STEPS`].
     pub lively_surfaces: u32,
     pub tracks: Tracks,
+    /// The slot and generation of each body that has `ccd`.
+    with_ccd: BTreeSet<(u32, u32)>,
     /// Some body has had its contacts stiffened, at some time.
     has_firmed: bool,
     /// The bodies whose last step was taken again from its start, so that rapier's impulses on them are void. Sorted.
@@ -130,6 +132,7 @@ impl Engine {
             borne: BTreeSet::new(),
             lively_surfaces: 0,
             tracks: Tracks::default(),
+            with_ccd: BTreeSet::new(),
             has_firmed: false,
             retraced: Vec::new(),
             fine_contacts: Vec::new(),

@@ -103,6 +103,19 @@ impl Cluster<'_> {
         self.seats.iter().any(|seat| seat.mover == Some(mover))
     }
 
+    /// Once it is solved: if a body is still closing on the path of a tied one, the velocity of that path there.
+    pub fn outruns_tied(&self, stepper: &Stepper) -> Option<DVec3> {
+        let tied = |seat: usize| Some(&stepper.movers[self.seats[seat].mover?]).filter(|own| own.role == Role::Tied);
+        self.points.iter().find_map(|point| {
+            let [first, second] = point.seats.map(tied);
+            let (side, path) = first.map(|own| (0, own.leg.start)).xor(second.map(|own| (1, own.leg.start)))?;
+            let (seat, away) = (point.seats[1 - side], if side == 0 { point.normal } else { -point.normal });
+            let own = path.velocity + path.spin.cross(point.arms[side]);
+            let closing = (own - self.bodies[seat].velocity_at(point.arms[1 - side])).dot(away);
+            (self.seats[seat].is_member && closing * stepper.dt > MARGIN).then_some(own)
+        })
+    }
+
     /// Adds what each pair of colliders bore, in a leg that lasted this long.
     pub fn record(&self, duration: f64, contacts: &mut BTreeMap<(ColliderKey, ColliderKey), FineContact>) {
         for point in &self.points {
@@ -157,8 +170,11 @@ impl<'w> Stepper<'w> {
         if self.movers[index].role == Role::Follows && self.movers[index].body.is_dynamic() {
             self.divert(index, now);
         }
-        let (seated, motion) = (&self.movers[index], self.movers[index].at(now));
-        let is_member = seated.role != Role::Follows && seated.kept.is_none();
+        let (seated, mut motion) = (&self.movers[index], self.movers[index].at(now));
+        let is_member = seated.role != Role::Follows && !seated.is_waiting();
+        if let Some(kept) = seated.kept.filter(|_| is_member) {
+            [motion.velocity, motion.spin] = kept;
+        }
         let mut body =
             SolverBody { center: motion.center, velocity: motion.velocity, spin: motion.spin, ..SolverBody::STATIC };
         if is_member {

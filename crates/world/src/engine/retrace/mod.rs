@@ -7,6 +7,7 @@
 //!   from the start by [`stepper`], from one contact to the next, and that answer replaces rapier's.
 //!   A lone ball on one face takes the shorter way of [`roll`].
 //! - A fast body in a large island is only swept. If it would go through something, it is stepped on from there.
+//! - A body with `ccd` also meets the fast bodies of other islands, which it finds in [`traffic`].
 //! - One that a load presses slowly into the scenery gets a [`backstop`].
 //! - A sleeper that a touch woke has its fall taken back, by [`waking`].
 //! - A body that nothing was near only has its rotation worked out exactly.
@@ -34,6 +35,7 @@ mod sides;
 mod solver;
 mod stepper;
 mod stride;
+mod traffic;
 mod waking;
 
 use rapier3d::prelude::{RigidBody, RigidBodyHandle};
@@ -54,11 +56,13 @@ use self::review::{Pressure, Reviewer};
 use self::roll::Roll;
 use self::stepper::Stepper;
 use self::stride::Stride;
+use self::traffic::Traffic;
 use super::collide::widen;
 use super::rotor::{LAGGING_TURN, Rotor};
 use super::threads::Threads;
 use super::{Engine, StepSettings};
 use crate::EntityId;
+use crate::math::Vector;
 
 /// In radians: a body that turns more in a step may swing a long collider right through something.
 const SWINGING_TURN: f32 = 0.1;
@@ -86,17 +90,19 @@ impl StepContext<'_> {
         strained: &[RigidBodyHandle],
         wants_paths: bool,
     ) -> Corrections {
-        let review = |share: &[RigidBodyHandle]| Reviewer::new(self).review_bodies(share);
-        let findings = threads.share_out(moving, LEAST_BODIES, review, Findings::with);
-        let findings = findings.with(Reviewer::new(self).review_limits(strained)).sorted(self.engine);
+        let traffic = &Traffic::of(self, moving);
+        let reviewer = || Reviewer::new(self, traffic);
+        let findings = threads.share_out(moving, LEAST_BODIES, |share| reviewer().review_bodies(share), Findings::with);
+        let findings = findings.with(reviewer().review_targets()).with(reviewer().review_limits(strained));
+        let findings = findings.sorted(self.engine);
 
         // Only a bullet reaches from one island into another.
-        let (apart, together) =
-            findings.islands.split_at(if findings.has_bullets(self.engine) { 0 } else { findings.islands.len() });
-        let step = |share: &[Island]| self.step_each(share, &findings.strained);
+        let has_bullets = !traffic.targets.is_empty() || findings.has_bullets(self.engine);
+        let (apart, together) = findings.islands.split_at(if has_bullets { 0 } else { findings.islands.len() });
+        let step = |share: &[Island]| self.step_each(share, traffic, &findings.strained);
         let mut found = threads.share_out(apart, LEAST_ISLANDS, step, Corrections::with);
 
-        let mut stepper = Stepper::new(self);
+        let mut stepper = Stepper::new(self, traffic);
         together.iter().for_each(|island| stepper.retrace(island));
         findings.diverted.iter().for_each(|&(handle, time)| stepper.divert_at(handle, time));
         stepper.run(&findings.strained);
@@ -121,8 +127,8 @@ impl StepContext<'_> {
     }
 
     /// Steps islands that cannot meet, one after another.
-    fn step_each(&self, islands: &[Island], strained: &[EntityId]) -> Corrections {
-        let (mut stepper, mut found) = (Stepper::new(self), Corrections::default());
+    fn step_each(&self, islands: &[Island], traffic: &Traffic, strained: &[EntityId]) -> Corrections {
+        let (mut stepper, mut found) = (Stepper::new(self, traffic), Corrections::default());
         for island in islands {
             stepper.retrace(island);
             stepper.run(strained);
@@ -200,7 +206,8 @@ impl StepContext<'_> {
                 return self.turned_freely(handle, body);
             }
         }
-        let mut motion = mover.at(dt);
+        let mut motion =
+            if mover.role == Role::Tied { motion_at(body, body.position(), [Vector::ZERO; 2]) } else { mover.at(dt) };
         [motion.velocity, motion.spin] = mover.kept.unwrap_or([motion.velocity, motion.spin]);
         Some(Ending { handle, motion: if mover.role == Role::Retraced { motion.damped(body, dt) } else { motion } })
     }

@@ -43,6 +43,9 @@ pub(super) enum Role {
     Retraced,
     /// It is stepped here from when it was struck, or was about to pass through something.
     Diverted,
+    /// It was struck, and its assembly is too large to step here. It goes where rapier took it, since it would leave its joints
+    /// behind, and only takes the impulses.
+    Tied,
 }
 
 pub(super) struct Mover<'w> {
@@ -70,7 +73,7 @@ pub(super) struct Mover<'w> {
     /// When the leg ends.
     pub until: f64,
     pub steps: u32,
-    /// The velocity and spin that it had when it ran out of steps.
+    /// The velocity and spin that it is to end with, if they are not those of its leg: it is tied, or waits for the next step.
     pub kept: Option<[DVec3; 2]>,
     /// Something here has pushed it, or stopped it.
     pub was_pushed: bool,
@@ -145,10 +148,7 @@ impl<'w> Mover<'w> {
 
     /// Takes it over from rapier, at `start`. Unless what holds it up is stepped too, it must feel no forces.
     pub fn take_over(&mut self, context: &'w StepContext<'w>, role: Role, now: f64, start: Motion) {
-        self.find_parts(context);
-        self.role = role;
-        self.rotor = Rotor::of(self.body, context.engine.tracks.of(self.handle).tumbles);
-        self.inverse_mass = self.body.mass_properties().effective_inv_mass.as_dvec3();
+        self.take_role(context, role);
         if self.island.is_some() {
             self.is_bullet |= self.extent.is_bouncing_ball();
             self.acceleration = acceleration_of(context, self.body).as_dvec3();
@@ -156,6 +156,31 @@ impl<'w> Mover<'w> {
         }
         self.leg = Leg::coasting(now, start);
         self.until = now;
+    }
+
+    /// See [`Role::Tied`].
+    pub fn tie(&mut self, context: &'w StepContext<'w>) {
+        self.take_role(context, Role::Tied);
+        self.kept = Some([self.body.linvel().as_dvec3(), self.body.angvel().as_dvec3()]);
+    }
+
+    fn take_role(&mut self, context: &'w StepContext<'w>, role: Role) {
+        self.find_parts(context);
+        self.role = role;
+        self.rotor = Rotor::of(self.body, context.engine.tracks.of(self.handle).tumbles);
+        self.inverse_mass = self.body.mass_properties().effective_inv_mass.as_dvec3();
+    }
+
+    /// Has it keep the motion that its leg begins with for the next step, and drift at `velocity` until this one's `end`.
+    pub fn wait(&mut self, velocity: DVec3, end: f64) {
+        let Leg { from, start, .. } = self.leg;
+        self.kept = Some(self.kept.unwrap_or([start.velocity, start.spin]));
+        self.leg = Leg::coasting(from, Motion { velocity, spin: DVec3::ZERO, ..start });
+        self.until = end;
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.kept.is_some() && self.role != Role::Tied
     }
 
     #[inline]

@@ -97,6 +97,9 @@ impl<'w> Stepper<'w> {
         for other in companions.chain(crossing.filter(|&other| mover.is_bullet || self.movers[other].is_bullet)) {
             found.extend_from_slice(if other == index { &[] } else { self.movers[other].body.colliders() });
         }
+        if mover.body.is_ccd_enabled() {
+            self.traffic.near(region).for_each(|fast| found.extend_from_slice(engine.bodies[fast].colliders()));
+        }
         if mover.is_bullet {
             let is_met =
                 |other: &Collider| mover.body.is_ccd_enabled() || self.context.could_deflect(other, mover.handle);

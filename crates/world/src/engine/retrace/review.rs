@@ -12,6 +12,7 @@ use super::island::{Island, Islands};
 use super::mover::acceleration_of;
 use super::stepper::{MARGIN, Stepper};
 use super::stride::Stride;
+use super::traffic::Traffic;
 use crate::engine::owner_of;
 
 /// In metres: how deep a step may take a body that is swept exactly.
@@ -60,12 +61,12 @@ pub(super) struct Reviewer<'w> {
 }
 
 impl<'w> Reviewer<'w> {
-    pub fn new(context: &'w StepContext<'w>) -> Self {
+    pub fn new(context: &'w StepContext<'w>, traffic: &'w Traffic) -> Self {
         Self {
             context,
             islands: Islands::default(),
             islands_in_need: Islands::default(),
-            sweeper: Stepper::new(context),
+            sweeper: Stepper::new(context, traffic),
             found: Findings::default(),
         }
     }
@@ -76,6 +77,15 @@ impl<'w> Reviewer<'w> {
             if !self.islands_in_need.has_given(handle) && self.retrace_in_need(handle) {
                 self.note_strained(handle);
             }
+        }
+        self.found
+    }
+
+    /// Those that a fast body would pass through leave rapier's path as they are hit.
+    pub fn review_targets(mut self) -> Findings {
+        for &handle in &self.sweeper.traffic.targets {
+            let hit = self.sweeper.breach(handle, self.context.stride_of(handle).leeway().into());
+            self.found.diverted.extend(hit.map(|time| (handle, time)));
         }
         self.found
     }

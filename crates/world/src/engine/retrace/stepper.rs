@@ -12,9 +12,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::island::Islands;
-use super::leg::{Leg, Motion};
+use super::leg::Leg;
 use super::mover::{Mover, Role, motion_at};
 use super::obstacles::leg_bounds;
+use super::traffic::Traffic;
 use super::{Corrections, FineContact, StepContext};
 use crate::EntityId;
 use crate::engine::ColliderKey;
@@ -45,13 +46,14 @@ pub(super) fn tolerance_for(thickness: f64, steps: u32) -> Tolerance {
 
 pub(super) struct Stepper<'w> {
     pub context: &'w StepContext<'w>,
+    pub traffic: &'w Traffic,
     pub dt: f64,
     pub movers: Vec<Mover<'w>>,
     mover_of: FxHashMap<RigidBodyHandle, usize>,
     known_islands: Islands,
     /// Lists of movers.
     pub islands: Vec<SmallVec<[usize; 2]>>,
-    /// The legs of the movers that are stepped here, if one of them is a bullet.
+    /// The legs of the movers that are stepped here, and of the traffic's targets, if one of them is a bullet.
     pub legs: Option<Bvh>,
     /// The bits of when each leg ends. Ties go by creation order.
     queue: BinaryHeap<Reverse<(u64, EntityId, usize)>>,
@@ -59,9 +61,10 @@ pub(super) struct Stepper<'w> {
 }
 
 impl<'w> Stepper<'w> {
-    pub fn new(context: &'w StepContext<'w>) -> Self {
+    pub fn new(context: &'w StepContext<'w>, traffic: &'w Traffic) -> Self {
         Self {
             context,
+            traffic,
             dt: context.dt().into(),
             movers: Vec::new(),
             mover_of: FxHashMap::default(),
@@ -136,6 +139,9 @@ impl<'w> Stepper<'w> {
             true => self.known_islands.around_in_need(self.context.engine, handle),
             false => self.known_islands.around(self.context.engine, handle),
         };
+        if island.is_none() && self.movers[first].is_jointed && self.movers[first].until == self.dt {
+            return self.movers[first].tie(self.context);
+        }
         for index in island.map_or(SmallVec::from_elem(first, 1), |island| self.form_island(&island)) {
             let mover = &mut self.movers[index];
             let mut start = mover.at(now);
@@ -178,11 +184,12 @@ impl<'w> Stepper<'w> {
 
     /// Steps all that it was given. `strained` is sorted, and those of its bodies are put back within their joints' limits.
     pub fn run(&mut self, strained: &[EntityId]) {
-        let is_stepped = |mover: &Mover| mover.until < self.dt;
-        if self.movers.iter().any(|mover| mover.is_bullet && is_stepped(mover)) {
-            let stepped = self.movers.iter().enumerate().filter(|(_, mover)| is_stepped(mover));
-            let leaves: Vec<_> =
-                stepped.map(|(index, mover)| (index as u32, leg_bounds(mover, 0.0, self.dt))).collect();
+        // So far all are to be stepped.
+        for &target in &self.traffic.targets {
+            self.mover_for(target);
+        }
+        if self.movers.iter().any(|mover| mover.is_bullet) {
+            let leaves = (0..).zip(self.movers.iter().map(|mover| leg_bounds(mover, 0.0, self.dt))).collect();
             upsert_leaves(self.legs.insert(Bvh::new()), leaves);
         }
         while let Some(Reverse((time, _, index))) = self.queue.pop() {
@@ -206,7 +213,7 @@ impl<'w> Stepper<'w> {
     pub fn finish(&mut self, found: &mut Corrections) {
         for mover in self.movers.iter_mut().filter(|mover| mover.role != Role::Follows) {
             found.endings.extend(self.context.ending_of(mover, self.dt));
-            found.unfinished += u64::from(mover.kept.is_some());
+            found.unfinished += u64::from(mover.is_waiting());
             found.corners.push((mover.handle, std::mem::take(&mut mover.corners)));
         }
         found.contacts.extend(std::mem::take(&mut self.contacts).into_values());
@@ -235,14 +242,23 @@ impl<'w> Stepper<'w> {
     fn step(&mut self, first: usize, now: f64) {
         let mut cluster = self.gather(first, now);
         let plan = cluster.solve(self, now);
-        let members = cluster.members();
+        let (mut members, outruns) = (cluster.members(), cluster.outruns_tied(self));
         for (&index, leg) in members.iter().zip(&plan.legs) {
             let mover = &mut self.movers[index];
+            if mover.role == Role::Tied {
+                mover.kept = Some([leg.start.velocity, leg.start.spin]);
+                continue;
+            }
             mover.corners.push(leg.start.pose(mover.offset));
             mover.leg = *leg;
             mover.until = plan.until;
             mover.steps += 1;
             mover.was_pushed |= plan.pushed;
+        }
+        members.retain(|index| self.movers[*index].role != Role::Tied);
+        if let Some(velocity) = outruns {
+            cluster.record(0.0, &mut self.contacts);
+            return members.into_iter().for_each(|index| self.movers[index].wait(velocity, self.dt));
         }
         let mut until = plan.until;
         for &index in &members {
@@ -264,10 +280,7 @@ impl<'w> Stepper<'w> {
         let mover = &mut self.movers[index];
         mover.until = until.max(now.next_up());
         if mover.steps >= MOST_STEPS {
-            let (start, none) = (mover.leg.start, DVec3::ZERO);
-            mover.kept = Some(mover.kept.unwrap_or([start.velocity, start.spin]));
-            mover.leg = Leg::coasting(now, Motion { velocity: none, spin: none, ..start });
-            mover.until = self.dt;
+            mover.wait(DVec3::ZERO, self.dt);
         }
         if let Some(legs) = &mut self.legs {
             legs.reinsert_or_update_with_change_detection(leg_bounds(mover, now, mover.until), index as u32, 0.0);

@@ -168,7 +168,7 @@ fn set_held(core: &mut Core, id: EntityId, hold: Option<HoldId>) {
     body.hold = hold.map(|hold| hold.0);
     let engine_body = &mut core.engine.bodies[body.handle];
     engine_body.set_gravity_scale(if hold.is_some() { 0.0 } else { desc.gravity_scale }, false);
-    engine_body.enable_ccd(hold.is_some() || desc.ccd);
+    core.engine.set_ccd(body.handle, hold.is_some() || desc.ccd);
 }
 
 fn hold_on(core: &Core, body: EntityId) -> Option<HoldId> {

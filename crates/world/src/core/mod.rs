@@ -41,7 +41,7 @@ pub struct Counters {
     pub unwired_pushes: u64,
     /// Steps in which a body was held to `meta.maxSpeed`, summed over bodies: `clamped.speed`.
     pub clamped_speeds: u64,
-    /// Steps that a body did not finish, having hit more things in them than can be followed: `clamped.travel`.
+    /// Steps that a body waited out, having hit too many things or a jointed part of a pile: `clamped.travel`.
     pub clamped_travels: u64,
     /// Substeps that jointed assemblies took over `meta.substeps`, summed over assemblies and steps.
     pub extra_substeps: u64,

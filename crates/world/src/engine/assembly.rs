@@ -35,8 +35,10 @@ pub(crate) struct Assembly {
     pub is_ragdoll: bool,
     /// It is a ragdoll in an island of very many bodies.
     pub is_in_heap: bool,
-    /// For how many steps in a row it has had more than it needs; negative for fewer.
+    /// For how many steps in a row it has had more than it needs; negative while it is owed more.
     pub steps_to_spare: i32,
+    /// A vehicle has stood on it since its substeps were last chosen.
+    pub bears_wheels: bool,
     pub rest: Rest,
 }
 
@@ -119,7 +121,13 @@ impl Assemblies {
 
     pub fn note_steps_to_spare(&mut self, key: EntityId, steps: i32) {
         if let Some(assembly) = self.all.get_mut(key) {
-            assembly.steps_to_spare = steps;
+            (assembly.steps_to_spare, assembly.bears_wheels) = (steps, false);
+        }
+    }
+
+    pub fn note_wheel_on(&mut self, body: EntityId) {
+        if let Some(assembly) = self.key_of(body).and_then(|key| self.all.get_mut(key)) {
+            assembly.bears_wheels = true;
         }
     }
 

@@ -173,7 +173,9 @@ function cases.aCarCrossesABridgeOfLightPlanksAndParksOnIt(ctx)
 			local at = if speed > 0 then Z * 7 else Y * -0.3
 			local car, vehicle = spawnCar(ctx, { mass = 1200, at = at, velocity = Z * -speed })
 			local what = `a car at {speed} m/s on planks of {mass} kg`
+			local lowest = math.huge
 			local highest = rig.during(ctx, 6, function()
+				lowest = math.min(lowest, car.position.y)
 				vehicle.throttle = math.clamp(speed - vehicle.speed, 0, 1)
 				vehicle.brake = if speed > 0 then 0 else 1
 				return car.position.y
@@ -181,6 +183,8 @@ function cases.aCarCrossesABridgeOfLightPlanksAndParksOnIt(ctx)
 			if speed > 0 then
 				expect.isTrue(car.position.z < -7, `{what} is across`)
 				expect.near(car.position.y, 0.49, 0.02, what)
+				-- The planks are 9.625 m long in all, so a V of them over 9.6 m is 0.35 m deep.
+				rig.under(0.49 - lowest, 0.35, `how far {what} sinks`)
 				-- The far bank is a ramp of under 1 in 4.
 				rig.under(highest - 0.5, (speed / 4) ^ 2 / (2 * rig.G) + 0.11, `how high {what} is thrown`)
 			else

@@ -36,9 +36,8 @@ const LEEWAY: f32 = 2.0;
 const LAG: f32 = 1.2;
 /// In seconds: how long they outlast the load. Softening at each bounce and stiffening at each landing would throw it higher.
 const LINGER: f32 = 2.0;
-/// In seconds: a taut bridge gets more only once it has asked for longer than a bounce lasts, or for so many times as many.
+/// In seconds: a load that has lasted this long is no bounce.
 const BOUNCE: f32 = 0.5;
-const GAPING: f32 = 3.0;
 
 impl Assembly {
     /// The most that its extra substeps may become by themselves.
@@ -55,7 +54,7 @@ impl Core {
             self.engine.contact_impulse_on(body.handle).length() / self.dt() + body.pushes.force.length()
         };
         let weight = || self.mass_of(&assembly.bodies) * self.gravity().length();
-        assembly.has_loop() && assembly.bodies.iter().map(load).sum::<f32>() < weight()
+        assembly.has_loop() && !assembly.bears_wheels && assembly.bodies.iter().map(load).sum::<f32>() < weight()
     }
 }
 
@@ -169,6 +168,7 @@ impl Joints {
             is_in_heap: false,
             extra: 0,
             steps_to_spare: 0,
+            bears_wheels: false,
             rest: Rest::default(),
             bodies,
             joints: joints.into_iter().collect(),
@@ -201,15 +201,18 @@ impl Joints {
 
         // Its joints' stretch is what bears the load, so each change in the number jolts it.
         let now = (base + assembly.extra) as f32;
+        let short = assembly.steps_to_spare.min(0);
+        let may_be_bouncing = -short as f32 * core.dt() < BOUNCE;
         if pushed > LEEWAY * now.max(least) {
             (extra_for(pushed), 0)
-        } else if borne > LAG * now && borne < GAPING * now && core.hangs_taut(assembly) {
-            // Stiffening at the bottom of each bounce would pump it up, as a child does a swing.
-            let short = assembly.steps_to_spare.min(0) - 1;
-            if -short as f32 * core.dt() < BOUNCE { (extra_for(now), short) } else { (extra_for(now + 4.0), 0) }
+        } else if borne > LAG * now && may_be_bouncing && core.hangs_taut(assembly) {
+            // A taut bridge that is stiffened at the bottom of each bounce is pumped up, like a swing. So that waits for the top.
+            (extra_for(now), short - 1)
         } else if borne > LAG * now {
             // Stiffening joints that are already stretched gives them energy, so that is done slowly.
-            (extra_for(now + 4.0), 0)
+            (extra_for(now + 4.0), short)
+        } else if short < 0 && may_be_bouncing {
+            (extra_for(if borne < now { now + 4.0 } else { now }), short + 1)
         } else if pushed.max(borne) >= now / (LEEWAY * LEEWAY) || extra_for(now - 4.0) >= assembly.extra {
             (extra_for(now), 0)
         } else if assembly.steps_to_spare as f32 * core.dt() < LINGER {

@@ -58,7 +58,7 @@ impl Sources {
         if let Err(error) = self.read(&path, true) {
             self.missing.extend((self.missing.len() < MOST_MISSING && written.len() < 256).then_some(key));
             let slashed = format!("./{}", written.replace('.', "/"));
-            return Err(match self.find(&resolve_path(file, &slashed)).filter(|_| !written.contains('/')) {
+            return Err(match self.find(&resolve_path(file, &slashed)).filter(|_| !written.contains(['/', '\\'])) {
                 Some(meant) if meant != path && self.read(&meant, true).is_ok() => Error::new(
                     error.code(),
                     format!("cannot find {path}; folders take slashes, so write \"{slashed}\""),

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::Index;
 
+use rapier3d::prelude::RigidBodyHandle;
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::{Engine, owner_of};
 use crate::math::Pose;
 use crate::{EntityId, IdMap};
 
@@ -33,6 +35,8 @@ pub(crate) struct Assembly {
     pub extra: usize,
     /// A third of its joints are ball joints with limits, and none leads to anything fixed.
     pub is_ragdoll: bool,
+    /// Some of it hangs nearly straight between two fixed places.
+    pub has_span: bool,
     /// It is a ragdoll in an island of very many bodies.
     pub is_in_heap: bool,
     /// For how many steps in a row it has had more than it needs; negative while it is owed more.
@@ -146,6 +150,21 @@ impl Assemblies {
             self.key_by_body.insert(body, assembly.bodies[0]);
         }
         self.all.insert(assembly.bodies[0], assembly);
+    }
+}
+
+impl Engine {
+    fn assembly_key_of(&self, handle: RigidBodyHandle) -> Option<EntityId> {
+        self.assemblies.key_of(owner_of(self.bodies.get(handle)?))
+    }
+
+    pub fn share_assembly(&self, a: RigidBodyHandle, b: RigidBodyHandle) -> bool {
+        self.assembly_key_of(a).is_some_and(|key| self.assembly_key_of(b) == Some(key))
+    }
+
+    /// Whether a body is in an assembly that [has a span](Assembly::has_span).
+    pub(super) fn is_on_span(&self, handle: RigidBodyHandle) -> bool {
+        self.assembly_key_of(handle).is_some_and(|key| self.assemblies[key].has_span)
     }
 }
 

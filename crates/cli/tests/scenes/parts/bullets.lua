@@ -56,10 +56,10 @@ case("a box that rebounds from a wall meets a ball behind it in the same tick", 
 end)
 
 -- Links of 0.5 kg and 10 cm, that hang from the origin.
-local function chain(count)
+local function chain(count, ccd)
 	local links = {}
 	for i = 1, count do
-		links[i] = dynamic(box(0.05, 0.1, 0.05), Y * (0.05 - 0.1 * i), { mass = 0.5 })
+		links[i] = dynamic(box(0.05, 0.1, 0.05), Y * (0.05 - 0.1 * i), { mass = 0.5, ccd = ccd })
 		spawn({ position = Y * (0.1 - 0.1 * i), joint = { kind = "ball", a = links[i], b = links[i - 1] } })
 	end
 	return links
@@ -89,6 +89,25 @@ for _, count in { 12, 50 } do
 				each:destroy()
 			end
 		end
+	end)
+
+	case(`a thrown plank tears none of {count} resting links with ccd from its joints`, function(world)
+		world.gravity = Y * -suite.G
+		local all = chain(count, true)
+		step(60)
+		local plank = dynamic(box(0.06, 0.08, 1), all[count - 2].position - X * 0.13, { mass = 3, velocity = X * 8 })
+		table.insert(all, plank)
+		local before = kit.energy(all, suite.G)
+		local widest = kit.most(20, function()
+			kit.under(kit.energy(all, suite.G) - before, 1, "the gain in joules")
+			local gap = 0
+			for i = 2, count do
+				gap = math.max(gap, vector.magnitude(all[i]:toWorld(Y * 0.05) - all[i - 1]:toWorld(Y * -0.05)))
+			end
+			return gap
+		end)
+		kit.under(widest, 0.05, "the widest joint, against half a link")
+		kit.under(plank.body.velocity.x, 7, "the plank's speed")
 	end)
 end
 

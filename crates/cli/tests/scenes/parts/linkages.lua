@@ -1,4 +1,4 @@
--- Assemblies that turn fast, are hit hard or hang taut.
+-- Assemblies that turn fast, are hit hard or bear a great load.
 
 local kit, suite = require("./kit"), require("../support/suite")
 local case, near = suite.case, suite.near
@@ -135,20 +135,21 @@ case("a wrecking ball on a light hook pulls as a pendulum does", function(world)
 	near(peak, pull, 0.13 * pull)
 end)
 
-for _, planks in { 6, 20 } do
-	case(`a level bridge of {planks} planks that is let go gains no energy`, function(world)
-		world.gravity = Y * -G
-		local all = {}
-		for i = 1, planks do
-			all[i] = dynamic(box(0.28, 0.05, 1), X * 0.3 * (i - 0.5), { mass = 5 })
-			spawn({ position = X * 0.3 * (i - 1), joint = { kind = "hinge", a = all[i], b = all[i - 1], axis = Z } })
-		end
-		spawn({ position = X * 0.3 * planks, joint = { kind = "hinge", a = all[planks], axis = Z } })
-		local energy = most(300, function()
-			return kit.energy(all, G)
-		end)
-		under(energy, 0.1, "its energy in joules")
+case("a pellet that brushes a loaded chain does not jolt it", function(world)
+	world.gravity = Y * -G
+	local links, top = {}, nil
+	for i, mass in { 0.5, 0.5, 0.5, 50 } do
+		links[i] = dynamic(box(0.05, 0.25, 0.05), Y * (0.125 - 0.25 * i), { mass = mass, canSleep = false })
+		local joint = join("ball", links[i], links[i - 1], Y * (0.25 - 0.25 * i))
+		top = top or joint
+	end
+	step(200)
+	local pellet = dynamic(suite.ball(0.02), links[1].position - X * 0.06, { mass = 0.01, velocity = X * 0.5 })
+	local peak = most(30, function()
+		return top.force
 	end)
-end
+	under(pellet.body.velocity.x, 0.1, "the pellet's speed")
+	near(peak, 51.5 * G, 0.01 * 51.5 * G)
+end)
 
 return { test = suite.test }

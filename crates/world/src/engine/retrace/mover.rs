@@ -161,6 +161,7 @@ impl<'w> Mover<'w> {
     /// See [`Role::Tied`].
     pub fn tie(&mut self, context: &'w StepContext<'w>) {
         self.take_role(context, Role::Tied);
+        self.until = context.dt().into();
         self.kept = Some([self.body.linvel().as_dvec3(), self.body.angvel().as_dvec3()]);
     }
 

@@ -139,7 +139,9 @@ impl<'w> Stepper<'w> {
             true => self.known_islands.around_in_need(self.context.engine, handle),
             false => self.known_islands.around(self.context.engine, handle),
         };
-        if island.is_none() && self.movers[first].is_jointed && self.movers[first].until == self.dt {
+        // Otherwise its own path goes through something.
+        let was_struck = self.movers[first].until == self.dt || self.context.stride_of(handle).is_slow();
+        if island.is_none() && self.movers[first].is_jointed && was_struck {
             return self.movers[first].tie(self.context);
         }
         for index in island.map_or(SmallVec::from_elem(first, 1), |island| self.form_island(&island)) {

@@ -7,7 +7,7 @@ use rapier3d::prelude::{ContactManifold, RigidBodyHandle};
 
 use crate::EntityId;
 use crate::core::Core;
-use crate::engine::{Engine, owner_of};
+use crate::engine::Engine;
 use crate::math::Vector;
 
 /// In radians a step. The braking goes by its square, and does not show below this.
@@ -28,10 +28,9 @@ impl Core {
             if engine.bodies[handle].angvel().length() * dt < LEAST_TURN {
                 continue;
             }
-            let is_inner = |other| {
-                engine.bodies.get(other).is_some_and(|other| engine.assemblies.key_of(owner_of(other)) == Some(key))
-            };
-            for (other, _, found) in engine.touches_of(handle).filter(|&(other, ..)| is_inner(other)) {
+            for (other, _, found) in
+                engine.touches_of(handle).filter(|&(other, ..)| engine.share_assembly(handle, other))
+            {
                 let sides = if found.data.rigid_body1 == Some(handle) { [handle, other] } else { [other, handle] };
                 let closing = engine.false_acceleration(sides, found) * dt;
                 self.pipeline.refined.note_slack(sides, (2.0 * closing * substep).min(MOST_SLACK));

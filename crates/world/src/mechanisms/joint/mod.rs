@@ -20,6 +20,7 @@ mod rest;
 mod saved;
 mod servo;
 mod slender;
+mod span;
 mod spring;
 mod state;
 mod strain;

@@ -17,6 +17,8 @@ const FOR_A_PINCH: f32 = 24.0;
 const PINCHED: f32 = 3.0;
 const PINCHED_BY_A_ROPE: f32 = 1.5;
 const CRUSHED: f32 = 16.0;
+/// While a load settles, a joint may bear so many times what the contact does.
+const SURGE: f32 = 2.0;
 
 impl Joints {
     /// For the loads of the last step.
@@ -25,15 +27,28 @@ impl Joints {
         for (_, joint) in self.listed(&assembly.joints) {
             let least_load = if joint.kind == JointKind::Rope { PINCHED_BY_A_ROPE } else { PINCHED };
             for body in joint.bodies().map(|id| &core.state.bodies[id]).filter(|body| body.kind == BodyKind::Dynamic) {
-                let load = joint.steady_force / (body.mass_props.mass * WEIGHT);
-                let wanted = if load > CRUSHED { 2.0 * FOR_A_PINCH } else { FOR_A_PINCH };
-                if load > least_load && wanted > most && core.engine.touches_anything(body.handle) {
-                    most = wanted;
+                let wanted_for = |force: f32| match force / (body.mass_props.mass * WEIGHT) {
+                    load if load > CRUSHED => 2.0 * FOR_A_PINCH,
+                    load if load > least_load => FOR_A_PINCH,
+                    _ => 0.0,
+                };
+                if wanted_for(joint.steady_force) > most {
+                    most = most.max(wanted_for(joint.steady_force.min(most_pinch(core, body.handle))));
                 }
             }
         }
         most * core.dt() * 60.0
     }
+}
+
+/// In newtons: the most of a joint's load that a part's contacts can account for. A link in tension that is only brushed is not
+/// pinched, and more substeps at once would jolt it.
+fn most_pinch(core: &Core, part: RigidBodyHandle) -> f32 {
+    let engine = &core.engine;
+    if engine.touches_of(part).any(|(other, ..)| engine.share_assembly(part, other)) {
+        return f32::MAX;
+    }
+    SURGE * engine.contact_impulse_on(part).length() / core.dt()
 }
 
 /// A part that rapier's step crushed, with too few substeps for that. With more, the next would snap it back and throw its load.

@@ -38,6 +38,8 @@ const LAG: f32 = 1.2;
 const LINGER: f32 = 2.0;
 /// In seconds: a load that has lasted this long is no bounce.
 const BOUNCE: f32 = 0.5;
+/// As a share of its substeps: what a bridge's load asks for at the top of a bounce.
+const AT_THE_TOP: f32 = 0.75;
 
 impl Assembly {
     /// The most that its extra substeps may become by themselves.
@@ -156,6 +158,7 @@ impl Joints {
         let eased = self.eased_joints(core, &bodies, &springs.rods);
         let least_share = eased.iter().map(|&(_, share)| share).fold(1.0, f32::min);
         Assembly {
+            has_span: joints.len() > bodies.len() && self.has_span(core, &bodies),
             is_ragdoll: is_loose && 3 * cones >= joints.len(),
             ends: joints.iter().map(|&id| [self.all[id].a, self.all[id].b].map(place_of)).collect(),
             least_strain: bodies.iter().map(strain_on).fold(0.0, f32::max),
@@ -212,7 +215,7 @@ impl Joints {
             // Stiffening joints that are already stretched gives them energy, so that is done slowly.
             (extra_for(now + 4.0), short)
         } else if short < 0 && may_be_bouncing {
-            (extra_for(if borne < now { now + 4.0 } else { now }), short + 1)
+            (extra_for(if borne < AT_THE_TOP * now { now + 4.0 } else { now }), short + 1)
         } else if pushed.max(borne) >= now / (LEEWAY * LEEWAY) || extra_for(now - 4.0) >= assembly.extra {
             (extra_for(now), 0)
         } else if assembly.steps_to_spare as f32 * core.dt() < LINGER {

@@ -1,0 +1,97 @@
+-- Taut bridges take no energy from what crosses them or lands on them.
+
+local kit, suite = require("./kit"), require("../support/suite")
+local case, step, spawn, dynamic, box = suite.case, suite.step, suite.spawn, suite.dynamic, suite.box
+local under, most = kit.under, kit.most
+local G, X, Y, Z = suite.G, kit.X, kit.Y, kit.Z
+
+-- Each joins plank `a` to the one before it, or either to the world.
+local function hinge(at, a, b)
+	return spawn({ position = at, joint = { kind = "hinge", a = a, b = b, axis = Z } }).joint
+end
+
+local function ropes(at, a, b)
+	local inwards = X * math.sign(a.position.x - at.x) * 0.05
+	for _, side in { -Z * 0.9, Z * 0.9 } do
+		local outer = at + side - inwards
+		local ends = { anchorA = a:toLocal(at + side + inwards), anchorB = if b then b:toLocal(outer) else outer }
+		spawn({ joint = kit.with({ kind = "rope", a = a, b = b }, ends) })
+	end
+end
+
+-- Level planks of 10 kg, one every half metre from the origin. Returns them, and the last joint.
+local function bridge(world, count, join)
+	world.gravity = Y * -G
+	local planks = {}
+	for i = 1, count do
+		planks[i] = dynamic(box(0.4, 0.1, 2), X * (i - 0.5) / 2, { mass = 10 })
+		join(X * (i - 1) / 2, planks[i], planks[i - 1])
+	end
+	return planks, join(X * count / 2, planks[count])
+end
+
+local function settle(planks)
+	for _, damping in { 8, 0 } do
+		for _, plank in planks do
+			plank.body:set({ linearDamping = damping })
+		end
+		step(if damping > 0 then 150 else 1)
+	end
+end
+
+local function mostEnergy(bodies, ticks)
+	return most(ticks, function()
+		return kit.energy(bodies, G)
+	end)
+end
+
+local function football(at, velocity)
+	return dynamic(suite.ball(0.11, { restitution = 0.6 }), at, { mass = 0.45, velocity = velocity })
+end
+
+for _, count in { 6, 20 } do
+	case(`a level bridge of {count} planks that is let go gains no energy`, function(world)
+		under(mostEnergy(bridge(world, count, hinge), 300), 0.1, "its energy in joules")
+	end)
+
+	case(`nor does one of {count} from a ball that comes as it bounces`, function(world)
+		local all = bridge(world, count, hinge)
+		step(120)
+		table.insert(all, football(Y * 0.2, X * 5))
+		under(mostEnergy(all, 6 * count), 0.45 * (5 ^ 2 / 2 + G * 0.2), "the energy in joules")
+	end)
+
+	case(`a ball that bounces on {count} still planks does not pull them straighter`, function(world)
+		local planks = bridge(world, count, hinge)
+		settle(planks)
+		local middle, before = planks[count // 2].position, kit.energy(planks, G)
+		football(middle + Y * 0.66)
+		-- They had not quite come to rest.
+		under(mostEnergy(planks, 120) - before, 2 * 0.45 * G * 0.5, "their gain in joules")
+	end)
+end
+
+case("a crate that is dropped on planks between ropes is not thrown higher", function(world)
+	local planks = bridge(world, 6, ropes)
+	settle(planks)
+	local crate = dynamic(box(0.4, 0.4, 0.4), planks[3].position + Y * 1.25, { mass = 100 })
+	local height = crate.position.y
+	local highest = most(150, function()
+		return crate.position.y
+	end)
+	under(highest, height, "its height")
+end)
+
+case("a ball that is set down on a bridge adds little to its tension", function(world)
+	local planks, last = bridge(world, 6, hinge)
+	settle(planks)
+	local before = last.force
+	dynamic(suite.ball(0.11), planks[3].position + Y * 0.16, { mass = 0.45 })
+	local peak = most(60, function()
+		return last.force
+	end)
+	-- A load in the middle pulls twice as hard as one that is spread, and a sudden one twice as hard again.
+	under(peak / before, 1 + 4 * 0.45 / 60, "its tension, as a share")
+end)
+
+return { test = suite.test }

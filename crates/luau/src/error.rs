@@ -12,6 +12,9 @@ const MOST_FRAMES: usize = 20;
 /// How many of the bindings' errors are remembered, and how many bytes of each.
 const MOST_RAISED: usize = 8;
 const RAISED_BYTES: usize = 200;
+/// A thrown table with no more fields is shown, with so many bytes of each key and value.
+const MOST_FIELDS: usize = 16;
+const FIELD_BYTES: usize = 200;
 /// Luau's stack for calls through C is spent at 200, and the other much later.
 const OVERFLOW_DEPTH: c_int = 190;
 
@@ -89,9 +92,30 @@ impl Lua<'_> {
         let text = self.text_up_to(message, 1 << 20).or_else(|| self.number(message).map(|number| number.to_string()));
         self.truncate(top);
         text.unwrap_or_else(|| {
-            format!("error was given a {:?} value; give it a string, or a table with a `message`", self.kind(at))
-                .to_lowercase()
+            let kind = format!("{:?}", self.kind(at)).to_lowercase();
+            let fields = if self.kind(at) == Kind::Table { self.plain_fields(at) } else { String::new() };
+            let with = if fields.is_empty() { "" } else { " with " };
+            format!("error was given a {kind} value{with}{fields}; give it a string, or a table with a `message`")
         })
+    }
+
+    /// A small table's strings, numbers and booleans, in the order of their keys. It runs no metamethod.
+    fn plain_fields(self, table: i32) -> String {
+        let plain = |at: i32| match self.kind(at) {
+            Kind::Boolean => Some(self.is_truthy(at).to_string()),
+            _ => self.text_up_to(at, FIELD_BYTES).or_else(|| Some(self.number(at)?.to_string())),
+        };
+        let (top, mut position, mut fields) = (self.top(), 0, Vec::new());
+        for _ in 0..=MOST_FIELDS {
+            let Some(next) = self.push_entry(table, position) else {
+                fields.sort_unstable();
+                return fields.join(", ");
+            };
+            fields.extend(plain(top + 1).zip(plain(top + 2)).map(|(key, value)| format!("{key} = {value}")));
+            position = next;
+            self.truncate(top);
+        }
+        String::new()
     }
 
     /// Pops an error value.

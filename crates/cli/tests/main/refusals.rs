@@ -135,6 +135,7 @@ fn an_error_stops_one_behaviour_and_is_reported_once() {
     let cases = [
         ("error('broken')", "script.error", "broken"),
         ("error({})", "script.error", ""),
+        ("error({ why = 'no ammo', slot = 2, [{}] = 1 })", "script.error", "with slot = 2, why = no ammo;"),
         ("local sum = ctx.state.missing + 1", "script.error", "nil"),
         ("ctx.body:addForce({ 0 / 0, 0, 0 })", "RangeError", "finite"),
         ("ctx.body.addForce({ 0, 1, 0 })", "TypeError", ":addForce"),

@@ -115,7 +115,7 @@ impl Rotor {
         }
         let steps = ((spin.length() + gained.length()) * time / STEP).ceil().clamp(1.0, MOST_STEPS);
 
-        let (step, mut axes) = (time / steps, rotation * self.frame);
+        let (step, mut axes) = (time / steps, (rotation * self.frame).normalize());
         let mut momentum = axes * (self.moments * (axes.inverse() * spin));
         let about_own = |axes: DQuat, axis: usize, momentum: DVec3, time: f64| {
             let rate = momentum.dot(axes * DVec3::AXES[axis]) * excess[axis];
@@ -135,10 +135,30 @@ impl Rotor {
             // Turning it about this axis changes its energy fastest.
             let steepest = momentum.cross(spin_at(axes));
             let turn = steepest * (0.5 * momentum.dot(spin_at(axes) - spin) / steepest.length_squared());
-            if turn.length() < STEP * STEP {
+            // About a principal axis there is nothing to give back, and that quotient is only of roundings.
+            let wobble = steepest.length() / momentum.dot(spin);
+            if turn.length() < wobble.min(STEP * STEP) {
                 axes = (DQuat::from_vec4((turn / 2.0).extend(1.0)) * axes).normalize();
             }
         }
         (axes * self.frame.inverse(), spin_at(axes))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spin_almost_about_a_principal_axis_turns_only_about_that() {
+        let rotor = Rotor { moments: DVec3::new(1.0, 2.0, 2.5), free: DVec3::ONE, tumbles: true, ..Rotor::DRIVEN };
+        for (case, axis) in (0..600).zip(DVec3::AXES.into_iter().cycle()) {
+            // As rapier keeps it.
+            let rotation = DQuat::from_scaled_axis(DVec3::new(0.3, 0.5, 0.7) * f64::from(case)).as_quat().as_dquat();
+            let spin = rotation * (axis + DVec3::splat(10.0_f64.powi(-5 - case % 13)));
+            let (after, _) = rotor.advance(rotation, spin, DVec3::ZERO, 0.01);
+            let off = 2.0 * (after * turned(rotation, spin * 0.01).inverse()).xyz().length();
+            assert!(off < 1e-6, "{off} rad in case {case}");
+        }
     }
 }

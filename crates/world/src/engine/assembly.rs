@@ -58,6 +58,8 @@ pub(crate) struct Rest {
 impl Assembly {
     /// With more bodies it is no ragdoll but a tail or a net, whose loads go a long way.
     pub const MOST_LIMBS: usize = 32;
+    /// With more bodies, a few that touch it make an island too large for the finer steps.
+    const LONG: usize = 24;
 
     /// `None` for a joint that is not [eased](Self::eased).
     pub fn share_of(&self, joint: EntityId) -> Option<f32> {
@@ -165,6 +167,11 @@ impl Engine {
     /// Whether a body is in an assembly that [has a span](Assembly::has_span).
     pub(super) fn is_on_span(&self, handle: RigidBodyHandle) -> bool {
         self.assembly_key_of(handle).is_some_and(|key| self.assemblies[key].has_span)
+    }
+
+    /// Whether it is in an assembly of so many bodies as a long chain has.
+    pub(super) fn is_in_long_chain(&self, handle: RigidBodyHandle) -> bool {
+        self.assembly_key_of(handle).is_some_and(|key| self.assemblies[key].bodies.len() > Assembly::LONG)
     }
 }
 

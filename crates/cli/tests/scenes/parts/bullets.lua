@@ -106,10 +106,28 @@ for _, count in { 12, 50 } do
 			end
 			return gap
 		end)
-		kit.under(widest, 0.05, "the widest joint, against half a link")
+		kit.under(widest, 0.025, "the widest joint, against a quarter of a link")
 		kit.under(plank.body.velocity.x, 7, "the plank's speed")
 	end)
 end
+
+case("a crate that slides into a long chain with ccd gives it no more energy than it had", function()
+	suite.floor()
+	local all = {}
+	for i = 1, 40 do
+		all[i] = dynamic(box(0.1, 0.05, 0.05), vec(0.1 * i - 2, 0.025, 0), { mass = 0.2, ccd = true })
+		if i > 1 then
+			spawn({ position = all[i].position - X * 0.05, joint = { kind = "ball", a = all[i], b = all[i - 1] } })
+		end
+	end
+	table.insert(all, dynamic(box(0.3, 0.3, 0.3), vec(0, 0.15, -1), { mass = 20, velocity = Z * 10 }))
+	local before = kit.energy(all, suite.G)
+	local most = kit.most(20, function()
+		return kit.energy(all, suite.G)
+	end)
+	kit.under(most, before, "the energy in joules")
+	holds(all[20].position.z > 1, "the chain is taken along")
+end)
 
 case("a long chain takes all the momentum of three pellets that hit one link in one tick", function()
 	local all = chain(40)

@@ -71,16 +71,19 @@ for _, count in { 6, 20 } do
 	end)
 end
 
-case("a crate that is dropped on planks between ropes is not thrown higher", function(world)
-	local planks = bridge(world, 6, ropes)
-	settle(planks)
-	local crate = dynamic(box(0.4, 0.4, 0.4), planks[3].position + Y * 1.25, { mass = 100 })
-	local height = crate.position.y
-	local highest = most(150, function()
-		return crate.position.y
+for _, each in { { 6, "ropes", 100, 1 }, { 2, "hinges", 20, 1 }, { 2, "hinges", 80, 3 }, { 4, "hinges", 20, 3 } } do
+	local count, joints, mass, drop = table.unpack(each)
+	case(`{mass} kg that fall {drop} m on {count} planks between {joints} are not thrown higher`, function(world)
+		local planks = bridge(world, count, if joints == "ropes" then ropes else hinge)
+		settle(planks)
+		local crate = dynamic(box(0.4, 0.4, 0.4), planks[count // 2].position + Y * (0.25 + drop), { mass = mass })
+		local height = crate.position.y
+		local highest = most(150, function()
+			return crate.position.y
+		end)
+		under(highest, height, "its height")
 	end)
-	under(highest, height, "its height")
-end)
+end
 
 case("a ball that is set down on a bridge adds little to its tension", function(world)
 	local planks, last = bridge(world, 6, hinge)

@@ -26,7 +26,15 @@ pub(super) struct Findings {
     pub crowded: Vec<RigidBodyHandle>,
 }
 
+/// A way to find a body's island, unless that is too large.
+type Around = fn(&mut Islands, &Engine, RigidBodyHandle) -> Option<Island>;
+
 impl Findings {
+    /// Has a body's island stepped again, and says whether it will be. Those that `known` has given must be among these.
+    pub fn retrace(&mut self, known: &mut Islands, around: Around, engine: &Engine, handle: RigidBodyHandle) -> bool {
+        known.has_given(handle) || around(known, engine, handle).map(|island| self.islands.push(island)).is_some()
+    }
+
     /// With those for other bodies.
     pub fn with(mut self, more: Self) -> Self {
         self.islands.extend(more.islands);

@@ -11,6 +11,9 @@ const MOST_MASS_RATIO: f32 = 50.0;
 /// In rad/s: a spin at which rapier tears a light link from its joints.
 const RACING: f32 = 20.0;
 
+/// The most for an island that rapier has already got wrong.
+const MOST_BODIES_IN_NEED: usize = 32;
+
 pub(crate) type Island = SmallVec<[RigidBodyHandle; MOST_BODIES]>;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,8 +31,8 @@ enum Mark {
 pub(crate) struct Islands(Vec<Mark>);
 
 impl Islands {
-    /// The most bodies for an island that rapier has already got wrong.
-    pub const MOST_IN_NEED: usize = 32;
+    /// The most bodies in the island of a long chain that is about to go through something.
+    pub const MOST_LINKS: usize = 128;
 
     fn mark(&self, handle: RigidBodyHandle) -> Mark {
         self.0.get(handle.into_raw_parts().0 as usize).copied().unwrap_or_default()
@@ -43,17 +46,34 @@ impl Islands {
     /// The island of a dynamic body in creation order, or `None` if it is large.
     pub fn around(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
         let mut island: Island = smallvec![first];
-        let is_small = self.grow(engine, &mut island, MOST_BODIES, Mark::Large)
-            && is_even(engine, &island)
-            && !has_span(engine, &island);
+        let is_small = self.grow(engine, &mut island, MOST_BODIES, Mark::Large) && is_even(engine, &island);
         self.conclude(engine, island, if is_small { Mark::Small } else { Mark::Large })
     }
 
     /// The same, with more leeway.
     pub fn around_in_need(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
+        self.of_at_most(engine, first, MOST_BODIES_IN_NEED)
+    }
+
+    /// The same for a ball that bounces, unless it is on a long bridge.
+    pub fn around_ball(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
+        self.unless_on_span(engine, first, MOST_BODIES_IN_NEED)
+    }
+
+    /// The same, with more leeway still for a link of a long chain.
+    pub fn around_link(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
+        self.unless_on_span(engine, first, Self::MOST_LINKS)
+    }
+
+    /// The finer steps are rigid, and would whip a long bridge that is bouncing on the stretch of its joints.
+    fn unless_on_span(&mut self, engine: &Engine, first: RigidBodyHandle, most: usize) -> Option<Island> {
         let mut island: Island = smallvec![first];
-        let is_small = self.grow(engine, &mut island, Self::MOST_IN_NEED, Mark::Huge) && !has_span(engine, &island);
-        self.conclude(engine, island, if is_small { Mark::Small } else { Mark::Huge })
+        let mark = match self.grow(engine, &mut island, most, Mark::Huge) {
+            false => Mark::Huge,
+            true if island.len() > MOST_BODIES && island.iter().any(|&handle| engine.is_on_span(handle)) => Mark::Large,
+            true => Mark::Small,
+        };
+        self.conclude(engine, island, mark)
     }
 
     /// `most` must be the same in every call.
@@ -101,10 +121,6 @@ impl Islands {
         }
         true
     }
-}
-
-fn has_span(engine: &Engine, island: &[RigidBodyHandle]) -> bool {
-    !engine.assemblies.is_empty() && island.iter().any(|&handle| engine.is_on_span(handle))
 }
 
 /// Whether no light body can be caught between heavy ones. A wheel passes its load to its axle at once, but a link between two

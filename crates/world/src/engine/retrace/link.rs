@@ -17,6 +17,8 @@ pub(crate) const FOLLOWED_BIT: u128 = 1 << 33;
 pub(super) enum Phase {
     /// Moving bodies out of where they should not be, in a tick of this length: speeds stand for distances.
     Shift(f64),
+    /// The same, leaving joints as stretched as they are.
+    ShiftTaut(f64),
     /// Sudden changes of velocity, before a step of this length.
     Impact(f64),
     /// The velocities at the end of a step of this length. The rows are those of its middle.
@@ -59,6 +61,15 @@ impl Link<'_> {
         [along.x, along.y, along.z, twist, about_y, swing.z]
     }
 
+    /// In metres: how far it has come apart, or a rope is past its length.
+    pub fn stretch(&self) -> f64 {
+        let offsets = self.offsets();
+        if self.is_tether() && !self.joint.limit_axes.is_empty() {
+            return offsets[0] - f64::from(self.joint.limits[0].max);
+        }
+        axes_in(self.joint.locked_axes & JointAxesMask::LIN_AXES).map(|axis| offsets[axis].abs()).fold(0.0, f64::max)
+    }
+
     fn row(&self, [first, second]: &[DPose3; 2], axis: usize, all: &[SolverBody]) -> Row {
         let direction = first.rotation * DVec3::AXES[axis % 3];
         if self.is_tether() {
@@ -90,7 +101,8 @@ impl Link<'_> {
         for axis in axes_in(self.joint.locked_axes - self.redundant.locks) {
             let mut row = self.row(&frames, axis, all);
             row.target = match phase {
-                Phase::Shift(_) => -offsets[axis],
+                Phase::ShiftTaut(_) if axis < 3 => 0.0,
+                Phase::Shift(_) | Phase::ShiftTaut(_) => -offsets[axis],
                 Phase::Impact(_) => 0.0,
                 // The mean of the speeds before and after is zero.
                 Phase::Load(_) => -row.speed(all),
@@ -107,7 +119,7 @@ impl Link<'_> {
             }
             Phase::Impact(_) if self.is_followed() => {}
             // A stiff spring that a shift stretched would have gained energy, and one that a hit set ringing would ring on.
-            Phase::Shift(time) | Phase::Impact(time) => {
+            Phase::Shift(time) | Phase::ShiftTaut(time) | Phase::Impact(time) => {
                 let stiffness = f64::from(self.joint.motors[0].stiffness);
                 if self.is_tether() && stiffness > 0.0 {
                     rows.push(Row { softness: 1.0 / (stiffness * time * time), ..self.row(&frames, 0, all) });
@@ -120,7 +132,8 @@ impl Link<'_> {
                 (!self.is_tether() && !self.is_cone(axis)).then_some((row, offsets[axis] - f64::from(limits.min)));
             for (row, room) in least.into_iter().chain([(row.reversed(all), f64::from(limits.max) - offsets[axis])]) {
                 let target = match phase {
-                    Phase::Shift(_) => -room,
+                    Phase::ShiftTaut(_) if self.is_tether() => -room.max(0.0),
+                    Phase::Shift(_) | Phase::ShiftTaut(_) => -room,
                     Phase::Impact(time) => -room.max(0.0) / time,
                     Phase::Load(time) => -2.0 * room.max(0.0) / time - row.speed(all),
                 };

@@ -109,6 +109,8 @@ impl<'w> Stepper<'w> {
         found.dedup();
 
         let (id, own, is_jointed) = (mover.id, mover.handle, mover.is_jointed);
+        // Stopped alone by other links, each would be torn from its joints, and the chain would fly apart.
+        let is_lone_link = is_jointed && mover.island.is_none() && engine.is_in_long_chain(own);
         let obstacle = |handle: ColliderHandle| {
             let collider = &engine.colliders[handle];
             let body = collider.parent().filter(|&body| body != own && engine.bodies[body].is_enabled())?;
@@ -116,7 +118,8 @@ impl<'w> Stepper<'w> {
             let part = Part::new(handle, collider, is_static)?;
             let StepSettings { ignored, riders, .. } = self.context.settings;
             let passes = [ignored, riders].iter().any(|pairs| pairs.contains(&(id, part.key.owner)))
-                || (is_jointed && engine.joint_lets_pass(own, body));
+                || (is_jointed && engine.joint_lets_pass(own, body))
+                || (is_lone_link && engine.share_assembly(own, body));
             (!passes).then(|| Obstacle { part, mover: (!is_static).then(|| self.mover_for(body)) })
         };
         found.into_iter().filter_map(obstacle).collect()

@@ -19,6 +19,8 @@ const JOINT_TURN: f64 = 0.15;
 const SPRING_SWING: f64 = 0.4;
 /// In m/s: the fastest that an overlap is undone, as in rapier.
 const EASE_OUT: f64 = 3.0;
+/// How many times the stretch of a joint a bridge must rise by, as they are closed, to count as taut.
+const TAUT: f64 = 8.0;
 /// A hinge with limits and a motor has so many.
 const ROWS_PER_JOINT: usize = 8;
 
@@ -102,6 +104,27 @@ impl Cluster<'_> {
         rows
     }
 
+    /// For a shift: each body's move in place of its velocity and spin. It undoes `most` metres of an overlap.
+    fn moves(&mut self, phase: Phase, most: f64) -> SolverBodies {
+        let mut moves = self.bodies.clone();
+        moves.iter_mut().for_each(|body| (body.velocity, body.spin) = (DVec3::ZERO, DVec3::ZERO));
+        for (rows, point) in self.contacts.iter_mut().zip(&self.points) {
+            rows.restart((-point.gap).min(most));
+        }
+        let mut joints = self.joint_rows(phase, &moves);
+        solve(&mut moves, &mut joints, &mut self.contacts, false);
+        moves
+    }
+
+    /// Whether these moves would raise a bridge by far more than its joints are open. In rapier it hangs by their stretch, so it
+    /// would drop back.
+    fn lifts_span(&self, members: &[(usize, &Mover)], moves: &SolverBodies, stepper: &Stepper) -> bool {
+        let planks = members.iter().filter(|(_, own)| own.is_jointed && stepper.context.engine.is_on_span(own.handle));
+        let lifts = planks.map(|&(seat, plank)| -plank.acceleration.normalize_or_zero().dot(moves[seat].velocity));
+        let stretch = || self.links.iter().map(Link::stretch).fold(0.0, f64::max);
+        lifts.reduce(f64::max).is_some_and(|lift| lift > TAUT * stretch())
+    }
+
     /// Moves the members out of overlaps and back onto their joints. Says whether it did.
     fn shift(&mut self, members: &[(usize, &Mover)], now: f64, stepper: &Stepper) -> bool {
         if self.links.is_empty() && self.points.iter().all(|point| point.gap > -SLOP) {
@@ -113,13 +136,11 @@ impl Cluster<'_> {
             (EASE_OUT * elapsed).max(MARGIN).min(0.25 * f64::from(mover.extent.thickness).max(MARGIN))
         };
         let most = members.iter().map(|(_, mover)| reach(mover)).fold(f64::MAX, f64::min);
-        let mut moves = self.bodies.clone();
-        moves.iter_mut().for_each(|body| (body.velocity, body.spin) = (DVec3::ZERO, DVec3::ZERO));
-        for (rows, point) in self.contacts.iter_mut().zip(&self.points) {
-            rows.restart((-point.gap).min(most));
+        let mut moves = self.moves(Phase::Shift(stepper.dt), most);
+        // Settling, at the end of the step, is there to close joints.
+        if now < stepper.dt && self.lifts_span(members, &moves, stepper) {
+            moves = self.moves(Phase::ShiftTaut(stepper.dt), most);
         }
-        let mut joints = self.joint_rows(Phase::Shift(stepper.dt), &moves);
-        solve(&mut moves, &mut joints, &mut self.contacts, false);
         let excess = |&(seat, mover): &(usize, &Mover)| {
             let bearable = 0.5 * f64::from(mover.extent.thickness).max(MARGIN);
             (moves[seat].velocity.length() / bearable).max(moves[seat].spin.length() / CONTACT_TURN)

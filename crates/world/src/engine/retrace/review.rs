@@ -53,8 +53,9 @@ pub(super) struct Reviewer<'w> {
     context: &'w StepContext<'w>,
     /// The small islands that it has given are judged.
     islands: Islands,
-    /// Those that it has given are among the findings.
+    /// Those that these two have given are among the findings.
     islands_in_need: Islands,
+    chains: Islands,
     /// Only for sweeps along rapier's path.
     sweeper: Stepper<'w>,
     found: Findings,
@@ -66,6 +67,7 @@ impl<'w> Reviewer<'w> {
             context,
             islands: Islands::default(),
             islands_in_need: Islands::default(),
+            chains: Islands::default(),
             sweeper: Stepper::new(context, traffic),
             found: Findings::default(),
         }
@@ -97,11 +99,15 @@ impl<'w> Reviewer<'w> {
 
     /// Has a body's island stepped again, unless it is too large even for that.
     fn retrace_in_need(&mut self, handle: RigidBodyHandle) -> bool {
-        self.islands_in_need.has_given(handle)
-            || self.islands_in_need.around_in_need(self.context.engine, handle).is_some_and(|island| {
-                self.found.islands.push(island);
-                true
-            })
+        self.found.retrace(&mut self.islands_in_need, Islands::around_in_need, self.context.engine, handle)
+    }
+
+    /// The same for a fast link of a long chain. A slow one is only struck, and its chain can take that in the next step.
+    fn retrace_chain(&mut self, handle: RigidBodyHandle, stride: Stride) -> bool {
+        let engine = self.context.engine;
+        !stride.is_slow()
+            && engine.is_in_long_chain(handle)
+            && self.found.retrace(&mut self.chains, Islands::around_link, engine, handle)
     }
 
     fn note_strained(&mut self, handle: RigidBodyHandle) {
@@ -120,7 +126,9 @@ impl<'w> Reviewer<'w> {
             && !stride.is_slow()
             && context.has_company(handle)
             && !is_crushed(context, handle);
-        if (is_heading_in && self.retrace_in_need(handle)) || self.islands.has_given(handle) {
+        let mut retrace =
+            || self.found.retrace(&mut self.islands_in_need, Islands::around_ball, context.engine, handle);
+        if (is_heading_in && retrace()) || self.islands.has_given(handle) {
             return;
         }
         if let Some(roll) = (stride.extent.is_ball && stride.rolls()).then(|| context.roll(handle, body)).flatten() {
@@ -139,7 +147,9 @@ impl<'w> Reviewer<'w> {
     fn review_in_crowd(&mut self, handle: RigidBodyHandle, stride: Stride) {
         let Some(time) = self.guard(handle, stride) else { return };
         // Stopped alone, it would be torn from its joints.
-        if self.context.engine.is_jointed(handle) && self.retrace_in_need(handle) {
+        if self.context.engine.is_jointed(handle)
+            && (self.retrace_in_need(handle) || self.retrace_chain(handle, stride))
+        {
             self.note_strained(handle);
         } else {
             self.found.diverted.push((handle, time));

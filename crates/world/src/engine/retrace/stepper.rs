@@ -136,7 +136,7 @@ impl<'w> Stepper<'w> {
     pub fn divert(&mut self, first: usize, now: f64) {
         let Mover { handle, extent, .. } = self.movers[first];
         let island = match extent.is_bouncing_ball() {
-            true => self.known_islands.around_in_need(self.context.engine, handle),
+            true => self.known_islands.around_ball(self.context.engine, handle),
             false => self.known_islands.around(self.context.engine, handle),
         };
         // Otherwise its own path goes through something.

@@ -23,6 +23,10 @@ const SURGE: f32 = 2.0;
 impl Joints {
     /// For the loads of the last step.
     pub(super) fn substeps_for_pinches(&self, core: &Core, assembly: &Assembly) -> f32 {
+        // It has them all the time: stiffened as a load lands on it, it would be a catapult.
+        if assembly.has_span {
+            return FOR_A_PINCH * core.dt() * 60.0;
+        }
         let mut most = 0.0_f32;
         for (_, joint) in self.listed(&assembly.joints) {
             let least_load = if joint.kind == JointKind::Rope { PINCHED_BY_A_ROPE } else { PINCHED };

@@ -1,7 +1,7 @@
 //! Spans: parts that hang in a nearly straight line between two fixed places, as a bridge's planks do.
 //!
-//! A span sags far more than its joints stretch, and so bears its load like a spring. The finer steps are rigid: they would lift it
-//! by closing its joints, and whip it as it bounces. So it is left to rapier.
+//! A span sags far more than its joints stretch, and so bears its load like a spring. Whatever stiffens or closes
+//! them while it is loaded gives it energy.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -27,10 +27,11 @@ impl JointState {
 }
 
 impl Joints {
-    /// Whether an assembly of these bodies has one. It does not matter in one that is too large for the finer steps.
+    /// Whether an assembly of these bodies has one. It does not matter in one that is too large for the finer steps, whose length
+    /// alone gives it many substeps.
     pub(super) fn has_span(&self, core: &Core, bodies: &[EntityId]) -> bool {
         let starts = |&body: &EntityId| self.attached_to(body).any(|id| self.starts_span(core, id, body));
-        (2..=Islands::MOST_IN_NEED).contains(&bodies.len()) && bodies.iter().any(starts)
+        (2..=Islands::MOST_LINKS).contains(&bodies.len()) && bodies.iter().any(starts)
     }
 
     /// Whether a joint of a dynamic body holds one end of a span.

@@ -120,13 +120,36 @@ case("a crate that slides into a long chain with ccd gives it no more energy tha
 			spawn({ position = all[i].position - X * 0.05, joint = { kind = "ball", a = all[i], b = all[i - 1] } })
 		end
 	end
-	table.insert(all, dynamic(box(0.3, 0.3, 0.3), vec(0, 0.15, -1), { mass = 20, velocity = Z * 10 }))
+	step(10)
+	table.insert(all, dynamic(box(0.3, 0.3, 0.3), vec(0, 0.151, -1), { mass = 20, velocity = Z * 10 }))
 	local before = kit.energy(all, suite.G)
-	local most = kit.most(20, function()
+	local most = kit.most(40, function()
 		return kit.energy(all, suite.G)
 	end)
 	kit.under(most, before, "the energy in joules")
 	holds(all[20].position.z > 1, "the chain is taken along")
+end)
+
+case("a flail of 40 links gains no energy from a wall, whenever in the tick it hits", function()
+	for phase = 0, 2 do
+		local all = { dynamic(suite.ball(0.08), Y * -0.03, { mass = 3, velocity = X * 10 }) }
+		for i = 1, 40 do
+			all[i + 1] = dynamic(box(0.05, 0.1, 0.05), Y * 0.1 * i, { mass = 0.2, velocity = X * 10 })
+			spawn({ position = Y * 0.1 * (i - 0.5), joint = { kind = "ball", a = all[i + 1], b = all[i] } })
+		end
+		local wall = suite.static(box(0.04, 1.04, 1), vec(0.1 + 10 * suite.DT * (2.1 + phase / 3), -0.5, 0))
+		local before = kit.energy(all, 0)
+		step(3)
+		kit.under(all[1].position.x, wall.position.x, "where its head is")
+		local most = kit.most(6, function()
+			return kit.energy(all, 0)
+		end)
+		kit.under(most, before, "the energy in joules")
+		wall:destroy()
+		for _, each in all do
+			each:destroy()
+		end
+	end
 end)
 
 case("a long chain takes all the momentum of three pellets that hit one link in one tick", function()

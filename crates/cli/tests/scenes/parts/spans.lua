@@ -49,6 +49,22 @@ local function football(at, velocity)
 	return dynamic(suite.ball(0.11, { restitution = 0.6 }), at, { mass = 0.45, velocity = velocity })
 end
 
+for _, planks in { 6, 20 } do
+	case(`a level bridge of {planks} small planks that is let go gains no energy`, function(world)
+		world.gravity = Y * -G
+		local all = {}
+		for i = 1, planks do
+			all[i] = dynamic(box(0.28, 0.05, 1), X * 0.3 * (i - 0.5), { mass = 5 })
+			spawn({ position = X * 0.3 * (i - 1), joint = { kind = "hinge", a = all[i], b = all[i - 1], axis = Z } })
+		end
+		spawn({ position = X * 0.3 * planks, joint = { kind = "hinge", a = all[planks], axis = Z } })
+		local energy = most(300, function()
+			return kit.energy(all, G)
+		end)
+		under(energy, 0.1, "its energy in joules")
+	end)
+end
+
 for _, count in { 6, 20 } do
 	case(`a level bridge of {count} planks that is let go gains no energy`, function(world)
 		under(mostEnergy(bridge(world, count, hinge), 300), 0.1, "its energy in joules")
@@ -66,7 +82,7 @@ for _, count in { 6, 20 } do
 		settle(planks)
 		local middle, before = planks[count // 2].position, kit.energy(planks, G)
 		football(middle + Y * 0.66)
-		-- They had not quite come to rest.
+		-- Twice the ball's: this sum leaves out what the stretched joints hold, which they trade with it as they ring.
 		under(mostEnergy(planks, 120) - before, 2 * 0.45 * G * 0.5, "their gain in joules")
 	end)
 end

@@ -65,6 +65,17 @@ impl Ride {
         }
     }
 
+    /// Moves loose bodies as far as they go along with it, on a conveyor too. Seen where they were, crates that its ground brings
+    /// towards it would be walked into, and pushed whatever their mass.
+    pub fn advance_cargo(&self, core: &Core, around: &mut Surroundings, conveyed: Vector) {
+        let (way, most) = (self.carried + conveyed).with_y(0.0).normalize_and_length();
+        let cargo = around.loose_bodies().filter(|&body| most > 0.0 && Some(body) != self.ground);
+        for body in cargo.collect::<Vec<_>>() {
+            let travel = core.motion_of(&core.state.bodies[body])[0].dot(way) * core.dt();
+            around.advance(body, way * travel.max(0.0).min(most));
+        }
+    }
+
     /// Where it takes the character. Call after [`Ride::advance`].
     pub fn carry(&self, walker: &Walker, mut pose: Pose, bumps: &mut Vec<Bump>) -> Pose {
         let around = walker.around;

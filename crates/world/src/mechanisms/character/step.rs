@@ -1,6 +1,6 @@
 //! One character's step: carried by what it stands on, then walking, and pushing what is in its way.
 
-use super::bumps::{is_unshoved, note_blow, shove};
+use super::bumps::{Shover, is_unshoved, note_blow};
 use super::ride::{Ride, conveyed};
 use super::surroundings::Surroundings;
 use super::walk::{Footing, Walker};
@@ -19,7 +19,8 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
     let collider =
         record.colliders.iter().map(|&handle| &core.engine.colliders[handle]).find(|collider| !collider.is_sensor())?;
     let (shape, start) = (collider.shape(), core.engine.collider_pose(collider, Moment::Written));
-    let (mut ride, walk) = (Ride::of(core, id, &state), (state.intent + conveyed(core, &state)) * dt);
+    let (mut ride, belt) = (Ride::of(core, id, &state), conveyed(core, &state));
+    let walk = (state.intent + belt) * dt;
     let bounds = shape.compute_aabb(&start);
     let reach = ride.carried.length() + 3.0 * walk.length() + desc.step_height + bounds.extents().max_element() / 2.0;
     let (own, mut around) = (
@@ -36,6 +37,7 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
         );
     }
     ride.advance(&mut around);
+    ride.advance_cargo(core, &mut around, belt * dt);
 
     let (walker, mut bumps) = (Walker { around: &around, desc }, Vec::new());
     let mut pose =
@@ -64,10 +66,8 @@ pub(super) fn move_character(core: &mut Core, id: EntityId, state: CharacterStat
     let ridden = ridden.or(ride.landing().filter(|_| footing.is_none()));
     drop(around);
     core.scratch.riders.extend(ridden.into_iter().flat_map(|ground| [(id, ground), (ground, id)]));
-    // Its feet push its own vehicle back as hard as it pushes a wall of that.
-    for bump in bumps.iter().filter(|bump| Some(bump.collider.owner) != ride.carrier()) {
-        shove(core, own, state.intent, bump);
-    }
+    let shover = Shover { own, walk: state.intent, ground: belt + ride.carried / dt, carrier: ride.carrier() };
+    bumps.iter().for_each(|bump| shover.shove(core, bump));
     if state.ground.is_none() {
         // The step that ends in a touch is cut short, so the one before shows the speed.
         let velocities = [core.state.bodies[id].drive[0], (pose.translation - start.translation) / dt];

@@ -133,11 +133,20 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    /// The owners of the dynamic bodies that could carry it.
+    /// The owners of the dynamic bodies.
+    pub fn loose_bodies(&self) -> impl Iterator<Item = EntityId> {
+        self.dynamic_bodies().map(|body| body.found.key.owner)
+    }
+
+    /// Those of them that could carry it.
     pub fn carriers(&self) -> impl Iterator<Item = EntityId> {
-        let bodies =
-            self.obstacles.chunk_by(|a, b| a.found.key.owner == b.found.key.owner).map(|colliders| &colliders[0]);
-        bodies.filter(|body| body.kind == BodyKind::Dynamic && !body.is_litter).map(|body| body.found.key.owner)
+        self.dynamic_bodies().filter(|body| !body.is_litter).map(|body| body.found.key.owner)
+    }
+
+    /// One collider of each.
+    fn dynamic_bodies(&self) -> impl Iterator<Item = &Obstacle<'a>> {
+        let bodies = self.obstacles.chunk_by(|a, b| a.found.key.owner == b.found.key.owner);
+        bodies.map(|colliders| &colliders[0]).filter(|body| body.kind == BodyKind::Dynamic)
     }
 
     /// Each driven collider that goes straight, and so far against a character that has `moved` that it might end up past its

@@ -36,7 +36,7 @@ impl JointState {
 
 impl Core {
     /// The bodies that lie on one, or under it if `sign` is -1, each with the friction between them.
-    fn stacked_with(&self, own: RigidBodyHandle, sign: f32) -> impl Iterator<Item = (RigidBodyHandle, f32)> {
+    pub(crate) fn stacked_with(&self, own: RigidBodyHandle, sign: f32) -> impl Iterator<Item = (RigidBodyHandle, f32)> {
         self.engine.touches_of(own).filter_map(move |(other, normal, found)| {
             (-normal.dot(self.up()) * sign > UPRIGHT && self.engine.bodies.contains(other))
                 .then_some((other, found.data.friction))

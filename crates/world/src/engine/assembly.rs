@@ -39,10 +39,8 @@ pub(crate) struct Assembly {
     pub has_span: bool,
     /// It is a ragdoll in an island of very many bodies.
     pub is_in_heap: bool,
-    /// For how many steps in a row it has had more than it needs; negative while it is owed more.
-    pub steps_to_spare: i32,
-    /// A vehicle has stood on it since its substeps were last chosen.
-    pub bears_wheels: bool,
+    /// For how many steps in a row it has had more than it needs.
+    pub steps_to_spare: u32,
     pub rest: Rest,
 }
 
@@ -64,6 +62,11 @@ impl Assembly {
     /// `None` for a joint that is not [eased](Self::eased).
     pub fn share_of(&self, joint: EntityId) -> Option<f32> {
         self.eased.binary_search_by_key(&joint, |&(id, _)| id).ok().map(|place| self.eased[place].1)
+    }
+
+    /// Whether it has so many bodies as a long chain has.
+    pub fn is_long(&self) -> bool {
+        self.bodies.len() > Self::LONG
     }
 
     /// Whether it surely closes on itself or is held at two places, as a bridge is.
@@ -125,15 +128,9 @@ impl Assemblies {
         self.all.get_mut(key).is_some_and(|known| std::mem::replace(&mut known.is_in_heap, is_in_heap) != is_in_heap)
     }
 
-    pub fn note_steps_to_spare(&mut self, key: EntityId, steps: i32) {
+    pub fn note_steps_to_spare(&mut self, key: EntityId, steps: u32) {
         if let Some(assembly) = self.all.get_mut(key) {
-            (assembly.steps_to_spare, assembly.bears_wheels) = (steps, false);
-        }
-    }
-
-    pub fn note_wheel_on(&mut self, body: EntityId) {
-        if let Some(assembly) = self.key_of(body).and_then(|key| self.all.get_mut(key)) {
-            assembly.bears_wheels = true;
+            assembly.steps_to_spare = steps;
         }
     }
 
@@ -167,11 +164,6 @@ impl Engine {
     /// Whether a body is in an assembly that [has a span](Assembly::has_span).
     pub(super) fn is_on_span(&self, handle: RigidBodyHandle) -> bool {
         self.assembly_key_of(handle).is_some_and(|key| self.assemblies[key].has_span)
-    }
-
-    /// Whether it is in an assembly of so many bodies as a long chain has.
-    pub(super) fn is_in_long_chain(&self, handle: RigidBodyHandle) -> bool {
-        self.assembly_key_of(handle).is_some_and(|key| self.assemblies[key].bodies.len() > Assembly::LONG)
     }
 }
 

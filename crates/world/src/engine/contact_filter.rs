@@ -7,6 +7,7 @@ use rapier3d::geometry::Contact;
 use rapier3d::prelude::*;
 
 use super::collide::widen;
+use super::pipeline::PREDICTION;
 use super::retrace::{Backstop, SUNK};
 use super::scenery::{Meeting, Scenery};
 use super::track::Tracks;
@@ -33,6 +34,18 @@ pub(super) struct ContactFilter<'a> {
 fn owners_of([first, second]: [&Collider; 2]) -> Option<[EntityId; 2]> {
     let (first, second) = (ColliderKey::of(first)?.owner, ColliderKey::of(second)?.owner);
     Some([first.min(second), first.max(second)])
+}
+
+/// A collider has one only to [find links](Engine::reaching_for_links) from afar.
+#[inline]
+fn take_off_skin(bodies: &RigidBodySet, pair: [&Collider; 2], manifold: &mut ModifiableManifold) {
+    let skin = pair[0].contact_skin() + pair[1].contact_skin();
+    if skin > 0.0 {
+        let has_link =
+            pair.iter().filter_map(|collider| collider.parent()).any(|body| bodies[body].soft_ccd_prediction() > 0.0);
+        manifold.solver_contacts.iter_mut().for_each(|contact| contact.dist += skin);
+        manifold.solver_contacts.retain(|contact| has_link || contact.dist < PREDICTION);
+    }
 }
 
 impl Engine {
@@ -143,6 +156,7 @@ impl PhysicsHooks for ContactFilter<'_> {
         let ModifiableContacts::Rigid(manifold) = &mut context.contacts else { return };
         let (bodies, colliders, handles) = (context.bodies, context.colliders, [context.collider1, context.collider2]);
         let pair = handles.map(|handle| &colliders[handle]);
+        take_off_skin(bodies, pair, manifold);
         if pair.iter().any(|collider| Traits::OF_CONTACTS.on(collider)) {
             self.apply_surfaces(bodies, colliders, pair, manifold);
         }

@@ -1,11 +1,11 @@
-//! Giving rapier a pair's patches several times over, for [`firming`](super::firming).
+//! Giving rapier a pair's patches several times over, for [`firming`](super::firming) and for taut chains.
 
 use rapier3d::prelude::ContactManifold;
 
 /// In metres. A thin body has patches with all that is within a centimetre.
 const BEARING: f64 = 1e-3;
 
-/// Whether a patch with these gaps is of one face on another. Only that is stiffened: a point or an edge that is pinched
+/// Whether a patch with these gaps is of one face on another. Only that is stiffened in a stack: a point or an edge that is pinched
 /// turns within the step, and stiff springs on its old levers would fire it out.
 pub(super) fn lies_flat(gaps: impl Iterator<Item = f64>) -> bool {
     gaps.filter(|&gap| gap < BEARING).count() >= 3

@@ -67,8 +67,8 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
         }
 
         let before = copies_in(manifolds);
-        let bears =
-            || !is_pointwise && patches.iter().any(|patch| lies_flat(patch.points.iter().map(|point| point.gap)));
+        let is_flat = || patches.iter().any(|patch| lies_flat(patch.points.iter().map(|point| point.gap)));
+        let bears = || !is_pointwise && (is_flat() || self.refined.has_link(manifolds));
         let copies = Some(wanted.unwrap_or(before)).filter(|&copies| copies > 1 && bears()).unwrap_or(1);
 
         let mut memories = Memories::new();

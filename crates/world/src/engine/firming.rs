@@ -9,7 +9,7 @@ use rapier3d::prelude::{ContactPair, RigidBodyHandle, SpringCoefficients};
 
 use super::copies::{copies_in, lies_flat};
 use super::refined::{Refined, bodies_of};
-use super::retrace::Islands;
+use super::retrace::{Islands, SUNK};
 use super::{Engine, mobility_at};
 use crate::math::Vector;
 
@@ -172,6 +172,14 @@ impl Engine {
         let moving = sides.into_iter().flatten().filter(|&handle| self.bodies[handle].is_dynamic());
         let thickness = moving.map(|handle| self.tracks.of(handle).extent.thickness).fold(f32::MAX, f32::min);
         if impulse > 0.0 { impulse / dt / stiffness / allowed_give(thickness) } else { 0.0 }
+    }
+
+    /// How many copies a patch of the scenery needs, so that a force in newtons does not sink a body far enough for a backstop.
+    pub fn copies_to_bear(&self, handle: RigidBodyHandle, force: f32) -> f32 {
+        let frequency = SpringCoefficients::<f32>::contact_static_defaults().angular_frequency();
+        // Off its middle, a point moves about half of its mass.
+        let stiffness = 0.5 * self.bodies[handle].mass() * frequency * frequency;
+        force / stiffness / (SUNK * self.tracks.of(handle).extent.thickness).max(LEAST_GIVE)
     }
 
     /// The awake bodies that may have extra substeps for this.

@@ -17,6 +17,7 @@ mod dispatcher;
 mod firming;
 mod joint_rows;
 mod ledge;
+mod look_ahead;
 mod packed;
 mod pipeline;
 mod presses;

@@ -81,7 +81,9 @@ impl Pipeline {
     }
 
     pub fn step(&mut self, engine: &mut Engine, settings: StepSettings) {
-        engine.rescaling(std::mem::take(&mut self.refined), |engine| self.step_rapier(engine, settings));
+        engine.reaching_for_links(&parameters(settings.meta), |engine| {
+            engine.rescaling(std::mem::take(&mut self.refined), |engine| self.step_rapier(engine, settings));
+        });
     }
 
     fn step_rapier(&mut self, engine: &mut Engine, settings: StepSettings) {

@@ -20,6 +20,8 @@ pub(crate) struct Refined {
     pointwise: FxHashSet<[RigidBodyHandle; 2]>,
     /// The bodies whose patches are from now on to have another number of copies.
     copies: FxHashMap<RigidBodyHandle, u8>,
+    /// Those of them whose edges and corners have copies too.
+    links: FxHashSet<RigidBodyHandle>,
     /// In metres: what is added to the gaps between a pair of bodies, in both orders.
     slack: FxHashMap<[RigidBodyHandle; 2], f32>,
 }
@@ -47,11 +49,23 @@ impl Refined {
         self.shares.entry(body).or_insert(1.0);
     }
 
+    /// The same for a link of a chain, whatever the shape of a patch, but not against other links.
+    pub fn note_link(&mut self, body: RigidBodyHandle, copies: u8) {
+        self.note_copies(body, copies);
+        self.links.insert(body);
+    }
+
+    /// For the manifolds of one pair.
+    pub(super) fn has_link(&self, manifolds: &[ContactManifold]) -> bool {
+        bodies_of(manifolds).is_some_and(|pair| pair.iter().any(|body| self.links.contains(body)))
+    }
+
     /// For the manifolds of one pair, if it changes.
     #[inline]
     pub(super) fn copies_for(&self, manifolds: &[ContactManifold]) -> Option<u8> {
         let bodies = if self.copies.is_empty() { None } else { bodies_of(manifolds) };
-        bodies?.iter().filter_map(|body| self.copies.get(body).copied()).min()
+        let is_within_chains = bodies?.iter().all(|body| self.links.contains(body));
+        if is_within_chains { Some(1) } else { bodies?.iter().filter_map(|body| self.copies.get(body).copied()).min() }
     }
 
     pub fn note_slack(&mut self, [first, second]: [RigidBodyHandle; 2], slack: f32) {

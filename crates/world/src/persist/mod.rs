@@ -17,7 +17,7 @@ use crate::touch::{Listeners, SavedListeners, Witness};
 use crate::{EntityId, Error, ErrorCode, Result, Stored};
 
 /// Raise it when [`Engine`], or what the world keeps in rapier's structures, changes.
-const ENGINE_LAYOUT: u32 = 18;
+const ENGINE_LAYOUT: u32 = 19;
 
 /// Its shapes and trees are in the cache too. It does not tell its version, so the manifest pins it.
 const PARRY_VERSION: &str = "0.31.1";

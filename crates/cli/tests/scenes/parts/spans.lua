@@ -113,4 +113,19 @@ case("a ball that is set down on a bridge adds little to its tension", function(
 	under(peak / before, 1 + 4 * 0.45 / 60, "its tension, as a share")
 end)
 
+for _, mass in { 100, 500 } do
+	case(`{mass} kg that fall 1 m on 20 planks give them no energy, and lose half of it`, function(world)
+		local all = bridge(world, 20, hinge)
+		settle(all)
+		local crate = dynamic(box(0.4, 0.4, 0.4), all[10].position + Y * 1.25, { mass = mass })
+		table.insert(all, crate)
+		local before, height = kit.energy(all, G), crate.position.y
+		under(mostEnergy(all, 45) - before, 1, "the gain in joules")
+		local highest = most(100, function()
+			return crate.position.y
+		end)
+		under(highest, height - 0.5, "its height, with no restitution")
+	end)
+end
+
 return { test = suite.test }

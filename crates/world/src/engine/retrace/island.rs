@@ -5,8 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::engine::{Engine, owner_of};
 
-/// Iteration from nothing settles slowly for more bodies than this, or for masses further apart.
-const MOST_BODIES: usize = 8;
+/// Iteration from nothing settles slowly for masses further apart than this.
 const MOST_MASS_RATIO: f32 = 50.0;
 /// In rad/s: a spin at which rapier tears a light link from its joints.
 const RACING: f32 = 20.0;
@@ -14,7 +13,7 @@ const RACING: f32 = 20.0;
 /// The most for an island that rapier has already got wrong.
 const MOST_BODIES_IN_NEED: usize = 32;
 
-pub(crate) type Island = SmallVec<[RigidBodyHandle; MOST_BODIES]>;
+pub(crate) type Island = SmallVec<[RigidBodyHandle; Islands::MOST_BODIES]>;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Mark {
@@ -31,8 +30,8 @@ enum Mark {
 pub(crate) struct Islands(Vec<Mark>);
 
 impl Islands {
-    /// The most bodies in the island of a long chain that is about to go through something.
-    pub const MOST_LINKS: usize = 128;
+    /// In a small one. Iteration from nothing settles slowly for more.
+    pub const MOST_BODIES: usize = 8;
 
     fn mark(&self, handle: RigidBodyHandle) -> Mark {
         self.0.get(handle.into_raw_parts().0 as usize).copied().unwrap_or_default()
@@ -46,7 +45,7 @@ impl Islands {
     /// The island of a dynamic body in creation order, or `None` if it is large.
     pub fn around(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
         let mut island: Island = smallvec![first];
-        let is_small = self.grow(engine, &mut island, MOST_BODIES, Mark::Large) && is_even(engine, &island);
+        let is_small = self.grow(engine, &mut island, Self::MOST_BODIES, Mark::Large) && is_even(engine, &island);
         self.conclude(engine, island, if is_small { Mark::Small } else { Mark::Large })
     }
 
@@ -55,22 +54,15 @@ impl Islands {
         self.of_at_most(engine, first, MOST_BODIES_IN_NEED)
     }
 
-    /// The same for a ball that bounces, unless it is on a long bridge.
+    /// The same for a ball that bounces, unless it is on a long bridge. The finer steps are rigid, and would whip one that is
+    /// bouncing on the stretch of its joints.
     pub fn around_ball(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
-        self.unless_on_span(engine, first, MOST_BODIES_IN_NEED)
-    }
-
-    /// The same, with more leeway still for a link of a long chain.
-    pub fn around_link(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
-        self.unless_on_span(engine, first, Self::MOST_LINKS)
-    }
-
-    /// The finer steps are rigid, and would whip a long bridge that is bouncing on the stretch of its joints.
-    fn unless_on_span(&mut self, engine: &Engine, first: RigidBodyHandle, most: usize) -> Option<Island> {
         let mut island: Island = smallvec![first];
-        let mark = match self.grow(engine, &mut island, most, Mark::Huge) {
+        let mark = match self.grow(engine, &mut island, MOST_BODIES_IN_NEED, Mark::Huge) {
             false => Mark::Huge,
-            true if island.len() > MOST_BODIES && island.iter().any(|&handle| engine.is_on_span(handle)) => Mark::Large,
+            true if island.len() > Self::MOST_BODIES && island.iter().any(|&handle| engine.is_on_span(handle)) => {
+                Mark::Large
+            }
             true => Mark::Small,
         };
         self.conclude(engine, island, mark)

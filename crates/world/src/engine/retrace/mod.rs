@@ -6,8 +6,8 @@
 //! - A small island with a body that rolls, turns fast, was struck, or went into something is stepped again
 //!   from the start by [`stepper`], from one contact to the next, and that answer replaces rapier's.
 //!   A lone ball on one face takes the shorter way of [`roll`].
-//! - A fast body in a large island is only swept. If it would go through something, it is stepped on from there, or,
-//!   if it is a link of a chain, all of that from the start.
+//! - A fast body in a large island is only swept. If it would go through something, it is stepped on from there. A link
+//!   of a long chain seldom would, since rapier [looks ahead](super::look_ahead) for it.
 //! - A body with `ccd` also meets the fast bodies of other islands, which it finds in [`traffic`].
 //! - One that a load presses slowly into the scenery gets a [`backstop`].
 //! - A sleeper that a touch woke has its fall taken back, by [`waking`].

@@ -5,7 +5,7 @@ use rapier3d::prelude::{Aabb, Collider, ColliderHandle, RigidBody, RigidBodyHand
 use smallvec::SmallVec;
 
 use super::StepContext;
-use super::mover::{Mover, Part};
+use super::mover::{Mover, Part, Role};
 use super::sides::Sides;
 use super::stepper::{MARGIN, Stepper};
 use crate::engine::broad_phase::LEAF_MARGIN;
@@ -110,7 +110,8 @@ impl<'w> Stepper<'w> {
 
         let (id, own, is_jointed) = (mover.id, mover.handle, mover.is_jointed);
         // Stopped alone by other links, each would be torn from its joints, and the chain would fly apart.
-        let is_lone_link = is_jointed && mover.island.is_none() && engine.is_in_long_chain(own);
+        let is_lone_link = is_jointed && mover.island.is_none() && engine.looks_ahead(own);
+        let is_left_to_rapier = mover.role == Role::Follows && engine.looks_ahead(own);
         let obstacle = |handle: ColliderHandle| {
             let collider = &engine.colliders[handle];
             let body = collider.parent().filter(|&body| body != own && engine.bodies[body].is_enabled())?;
@@ -119,7 +120,8 @@ impl<'w> Stepper<'w> {
             let StepSettings { ignored, riders, .. } = self.context.settings;
             let passes = [ignored, riders].iter().any(|pairs| pairs.contains(&(id, part.key.owner)))
                 || (is_jointed && engine.joint_lets_pass(own, body))
-                || (is_lone_link && engine.share_assembly(own, body));
+                || (is_lone_link && engine.share_assembly(own, body))
+                || (is_left_to_rapier && engine.has_kept_off(own, handle, is_static));
             (!passes).then(|| Obstacle { part, mover: (!is_static).then(|| self.mover_for(body)) })
         };
         found.into_iter().filter_map(obstacle).collect()

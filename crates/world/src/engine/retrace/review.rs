@@ -27,6 +27,8 @@ const IMPACT: f32 = 0.25;
 const GUESS: f32 = 2e-4;
 /// The cosine between two normals that squeeze a body, and do not just steer it out sideways.
 const OPPOSED: f32 = -0.9;
+/// How many times as deep as other bodies a link that looks ahead may go, which is still short of its middle.
+const MORE_LEEWAY: f32 = 1.6;
 /// In radians: a wheel on a joint that rolls less in a step sinks by under a millimetre.
 pub(crate) const SLOW_ROLL: f32 = 0.1;
 
@@ -53,9 +55,8 @@ pub(super) struct Reviewer<'w> {
     context: &'w StepContext<'w>,
     /// The small islands that it has given are judged.
     islands: Islands,
-    /// Those that these two have given are among the findings.
+    /// Those that it has given are among the findings.
     islands_in_need: Islands,
-    chains: Islands,
     /// Only for sweeps along rapier's path.
     sweeper: Stepper<'w>,
     found: Findings,
@@ -67,7 +68,6 @@ impl<'w> Reviewer<'w> {
             context,
             islands: Islands::default(),
             islands_in_need: Islands::default(),
-            chains: Islands::default(),
             sweeper: Stepper::new(context, traffic),
             found: Findings::default(),
         }
@@ -100,14 +100,6 @@ impl<'w> Reviewer<'w> {
     /// Has a body's island stepped again, unless it is too large even for that.
     fn retrace_in_need(&mut self, handle: RigidBodyHandle) -> bool {
         self.found.retrace(&mut self.islands_in_need, Islands::around_in_need, self.context.engine, handle)
-    }
-
-    /// The same for a fast link of a long chain. A slow one is only struck, and its chain can take that in the next step.
-    fn retrace_chain(&mut self, handle: RigidBodyHandle, stride: Stride) -> bool {
-        let engine = self.context.engine;
-        !stride.is_slow()
-            && engine.is_in_long_chain(handle)
-            && self.found.retrace(&mut self.chains, Islands::around_link, engine, handle)
     }
 
     fn note_strained(&mut self, handle: RigidBodyHandle) {
@@ -148,7 +140,8 @@ impl<'w> Reviewer<'w> {
         let Some(time) = self.guard(handle, stride) else { return };
         // Stopped alone, it would be torn from its joints.
         if self.context.engine.is_jointed(handle)
-            && (self.retrace_in_need(handle) || self.retrace_chain(handle, stride))
+            && !self.context.engine.looks_ahead(handle)
+            && self.retrace_in_need(handle)
         {
             self.note_strained(handle);
         } else {
@@ -260,9 +253,14 @@ impl<'w> Reviewer<'w> {
         self.guard(handle, stride).is_some()
     }
 
+    /// In metres: how deep the last guard lets it go.
+    fn leeway_of(&self, handle: RigidBodyHandle, stride: Stride) -> f32 {
+        stride.leeway() * if self.context.engine.looks_ahead(handle) { MORE_LEEWAY } else { 1.0 }
+    }
+
     /// The last guard: the time at which rapier's path is about to take it through something.
     fn guard(&mut self, handle: RigidBodyHandle, stride: Stride) -> Option<f64> {
-        let (body, graze) = (&self.context.engine.bodies[handle], stride.leeway());
+        let (body, graze) = (&self.context.engine.bodies[handle], self.leeway_of(handle, stride));
         let is_exposed = stride.is_swift() || body.is_ccd_enabled();
         if !is_exposed && (stride.reach() < graze || self.context.keeps_its_core_clear(handle, body)) {
             return None;

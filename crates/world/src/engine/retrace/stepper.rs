@@ -139,8 +139,10 @@ impl<'w> Stepper<'w> {
             true => self.known_islands.around_ball(self.context.engine, handle),
             false => self.known_islands.around(self.context.engine, handle),
         };
-        // Otherwise its own path goes through something.
-        let was_struck = self.movers[first].until == self.dt || self.context.stride_of(handle).is_slow();
+        // Otherwise its own path goes through something. A body that can give way must not tear it from a long chain.
+        let was_struck = self.movers[first].until == self.dt
+            || self.context.stride_of(handle).is_slow()
+            || (self.context.engine.looks_ahead(handle) && !self.is_at_scenery(first, now));
         if island.is_none() && self.movers[first].is_jointed && was_struck {
             return self.movers[first].tie(self.context);
         }
@@ -154,6 +156,11 @@ impl<'w> Stepper<'w> {
             mover.take_over(self.context, Role::Diverted, now, start);
             self.schedule(index, now);
         }
+    }
+
+    fn is_at_scenery(&self, index: usize, now: f64) -> bool {
+        let region = self.movers[index].region(now, now, MARGIN);
+        self.context.engine.scenery.near(&region, &self.context.engine.colliders).next().is_some()
     }
 
     /// When a body, on rapier's path, first goes deeper into something than `graze` metres.

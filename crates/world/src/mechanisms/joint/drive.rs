@@ -6,6 +6,7 @@ use lunge_scene::{JointDesc, JointKind};
 use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, RigidBodyHandle};
 
 use super::limit::Left;
+use super::servo::SERVO_GAIN;
 use super::{End, JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
@@ -15,6 +16,8 @@ use crate::math::{Rotation, Vector};
 pub(super) const TWIST: usize = JointAxis::AngX as usize;
 /// In 1/s. So high that a motor is limited by its most effort alone.
 pub(super) const MOTOR_RESPONSE: f32 = 1e6;
+/// In metres or radians. A loaded servo that holds still has a speed all the same, which makes up for what the solver lets it sink.
+const ARRIVED: f32 = 1e-3;
 /// The cosine of 45°, past which nothing would stay on a deck.
 pub(super) const UPRIGHT: f32 = 0.7;
 
@@ -36,9 +39,11 @@ impl Joints {
             if is_awake {
                 let key = joint.a.body.and_then(|body| core.engine.assemblies.key_of(body));
                 joint.tune_limits(core, key.and_then(|key| left_alone.get(&key).copied()));
+                joint.centre_thrust(core);
                 joint.drop_redundant_rows(core);
                 joint.note_turntable(core);
                 joint.allow_for_swing(core, id);
+                joint.give_way(core);
             }
         }
 
@@ -47,6 +52,7 @@ impl Joints {
             for (id, share) in core.engine.assemblies[key].eased.clone() {
                 self.all[id].ease(core, share);
             }
+            self.stiffen_wrapped_links(core, key);
             core.let_trembling_sleep(key);
             core.slacken_inner_contacts(key);
         }
@@ -102,7 +108,7 @@ impl JointState {
     }
 
     /// `b` and then `a`, but for a ball joint with limits: rapier twists about its first body's axis, and a limb about its own.
-    fn in_engine_order(&self) -> [End; 2] {
+    pub(super) fn in_engine_order(&self) -> [End; 2] {
         if self.bounds.cone.is_some() { [self.a, self.b] } else { [self.b, self.a] }
     }
 
@@ -128,7 +134,7 @@ impl JointState {
         match self.kind {
             JointKind::Rope => self.sync_rope(core, &mut data),
             JointKind::Spring => self.sync_spring(core, id, desc, &mut data),
-            JointKind::Hinge | JointKind::Slider => self.sync_motor(core, &mut data, desc),
+            JointKind::Hinge | JointKind::Slider => self.sync_motor(core, &mut data),
             JointKind::Ball => self.sync_ball_motor(core, id, desc),
             JointKind::Fixed => {}
         }
@@ -143,18 +149,20 @@ impl JointState {
         }
     }
 
-    fn sync_motor(&self, core: &mut Core, data: &mut GenericJoint, desc: &JointDesc) {
+    fn sync_motor(&mut self, core: &mut Core, data: &mut GenericJoint) {
         let axis = if self.kind == JointKind::Hinge { JointAxis::AngX } else { JointAxis::LinX };
         let Some(motor) = self.motor else {
             data.motor_axes = JointAxesMask::empty();
-            data.motors[axis as usize].impulse = 0.0;
+            (data.motors[axis as usize].impulse, self.slip) = Default::default();
             return;
         };
-        let speed = self.motor_speed(core, desc, motor);
-        data.set_motor_velocity(axis, speed, MOTOR_RESPONSE)
+        let (speed, error) =
+            (self.motor_speed(core, motor), self.servo_error(core, motor).map_or(f32::INFINITY, f32::abs));
+        let is_closing_in = speed.abs() * core.dt() >= 0.99 * SERVO_GAIN * error;
+        data.set_motor_velocity(axis, self.allow_for_slip(core, speed, is_closing_in), MOTOR_RESPONSE)
             .set_motor_max_force(axis, motor.max_effort.unwrap_or(1e30));
         // A slow motor must not be put to sleep while it is getting somewhere.
-        if speed.abs() > 2e-3 && self.speed(core) * speed.signum() > 1e-4 {
+        if speed.abs() > 2e-3 && self.speed(core) * speed.signum() > 1e-4 && error > ARRIVED {
             self.bodies().for_each(|body| core.wake(body));
         }
     }

@@ -60,7 +60,7 @@ impl Given {
         for contact in core.engine.fine_contacts_of(id) {
             let (impulse, arm) = (contact.normal * contact.impulse + contact.friction, contact.point - self.pivot.at);
             let size = impulse.length();
-            // A character's shove came before the step, and only a finer step can have added to it.
+            // A character's shove is among its pushes, and only a finer step can have added to it.
             if core.state.bodies.get(contact.other.owner).is_some_and(|other| other.skin > 0.0) {
                 self.add_doubt(if core.engine.was_retraced(id) { size } else { 0.0 }, arm);
                 continue;
@@ -149,11 +149,13 @@ impl Given {
         [(size - self.doubt[0] - against).max(0.0), most]
     }
 
-    /// In N·m·s: the least, and the likeliest.
-    pub fn angular_impulse(&self) -> [f32; 2] {
+    /// In N·m·s: the least, the likeliest and the most.
+    pub fn angular_impulse(&self) -> [f32; 3] {
         let (axis, size) = (self.angular * self.known[1]).normalize_and_length();
         let against: f32 = self.rubs.iter().map(|rub| rub.most_along(axis.cross(rub.at - self.pivot.at))).sum();
-        [size - self.doubt[1] - against, size]
+        let friction: f32 = self.rubs.iter().map(|rub| rub.most * rub.at.distance(self.pivot.at)).sum();
+        let most = if self.known[1] == Vector::ONE { size + self.doubt[1] + friction } else { f32::INFINITY };
+        [size - self.doubt[1] - against, size, most]
     }
 }
 

@@ -17,8 +17,8 @@ use crate::engine::{Assembly, Press};
 pub(super) struct Borne {
     /// In newtons: the least and the most.
     pub force: [f32; 2],
-    /// In N·m: the least, and the likeliest.
-    pub torque: [f32; 2],
+    /// In N·m: the least, the likeliest and the most.
+    pub torque: [f32; 3],
 }
 
 /// A body on the way inwards.
@@ -110,7 +110,12 @@ impl JointState {
             } else {
                 [least, most / steadiness].map(|impulse| impulse / core.dt())
             },
-            torque: if turns_freely { [0.0; 2] } else { given.angular_impulse().map(|impulse| impulse / core.dt()) },
+            torque: if turns_freely {
+                [0.0, 0.0, f32::MAX]
+            } else {
+                let [least, likeliest, most] = given.angular_impulse();
+                [least, likeliest, most / steadiness].map(|impulse| impulse / core.dt())
+            },
         }
     }
 }

@@ -23,7 +23,7 @@ const SURGE: f32 = 2.0;
 impl Joints {
     /// For the loads of the last step.
     pub(super) fn substeps_for_pinches(&self, core: &Core, assembly: &Assembly) -> f32 {
-        // It has them all the time: stiffened as a load lands on it, it would be a catapult.
+        // It has them all the time, since any more only stiffen it [slowly](super::give).
         if assembly.has_span {
             return FOR_A_PINCH * core.dt() * 60.0;
         }

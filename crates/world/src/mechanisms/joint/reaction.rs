@@ -3,6 +3,7 @@
 use lunge_scene::JointKind;
 use rapier3d::prelude::ImpulseJoint;
 
+use super::drive::TWIST;
 use super::impact::{Borne, Impacts};
 use super::{JointState, Joints};
 use crate::EntityId;
@@ -49,6 +50,7 @@ impl Joints {
                 borne = impacts.on(core, self, assembly, |body| presses.on(first + body));
                 first += assembly.bodies.len();
             }
+            self.ease_torn_links(core, assembly);
             for (joint, &id) in assembly.joints.iter().enumerate() {
                 let borne = borne.get(joint).copied().flatten();
                 overloaded.extend(self.all[id].measure(core, id, borne).then_some(id));
@@ -88,6 +90,10 @@ impl JointState {
             let (impulse, turning) = self.last_substep_impulses(core, engine_joint, was_in_fours);
             let rate = (core.state.meta.substeps + group.substeps) as f32 / core.dt();
             (self.force, self.torque, self.steady_force) = (impulse * rate, turning * rate, impulse * rate);
+            if let Some(motor) = self.motor {
+                let axis = if self.kind == JointKind::Slider { 0 } else { TWIST };
+                self.measure_slip(core, motor, engine_joint.data.motors[axis].impulse * rate);
+            }
         }
     }
 
@@ -101,13 +107,13 @@ impl JointState {
             && let Some(desc) = &core.state.entities[id].desc.joint
         {
             self.measure_spring(core, desc, borne.map_or([0.0, f32::MAX], |borne| borne.force));
-        } else if let Some(Borne { force: [least, most], torque: [least_torque, likeliest] }) = borne {
+        } else if let Some(Borne { force: [least, most], torque: [least_torque, likeliest, most_torque] }) = borne {
             self.force = self.force.min(most).max(least);
             // Rapier's impulses were never given if the step was taken again, and on a cone's limits they are not even near.
             if self.bounds.cone.is_some() && self.bodies().any(|body| core.engine.was_retraced(body)) {
                 (self.torque, self.steady_force) = (likeliest, least);
             }
-            self.torque = self.torque.max(least_torque);
+            self.torque = self.torque.min(most_torque).max(least_torque);
         }
         let exceeds = |load: f32, limit: Option<f32>| limit.is_some_and(|limit| load > limit);
         exceeds(self.force, self.bounds.break_force) || exceeds(self.torque, self.bounds.break_torque)
@@ -119,7 +125,13 @@ impl JointState {
         if self.is_tether() {
             return ((data.limits[0].impulse + data.motors[0].impulse).abs(), 0.0);
         }
-        let (force, torque) = rigid_impulses(&core.engine, engine_joint, self.kind == JointKind::Slider, was_in_fours);
+        let is_slider = self.kind == JointKind::Slider;
+        let (force, mut torque) = rigid_impulses(&core.engine, engine_joint, is_slider, was_in_fours);
+        if is_slider {
+            // Rapier's anchor may be [another](super::thrust).
+            let shift = data.local_frame2.translation - self.a.frame.translation;
+            torque += (core.engine.bodies[engine_joint.body2()].rotation() * shift).cross(force);
+        }
         let sign = if engine_joint.body1() == self.a.engine_body(core) { -1.0 } else { 1.0 };
         (force.length(), (torque * sign + self.motor_impulse(core)).length())
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use lunge_scene::{JointKind, Motor};
 
 use super::servo::Burden;
+use super::slip::Slip;
 use super::{End, JointState, Joints};
 use crate::stored::StoredPose;
 use crate::{EntityId, stored};
@@ -27,6 +28,15 @@ stored! {
 }
 
 stored! {
+    #[derive(Default)]
+    struct SavedSlip for Slip {
+        speed: f32,
+        aim: Option<f32>,
+        is_closing_in: bool,
+    }
+}
+
+stored! {
     struct SavedJoint for JointState {
         kind: JointKind,
         a: SavedEnd,
@@ -39,6 +49,8 @@ stored! {
         mobility: Option<f32>,
         #[serde(default)]
         burden: SavedBurden,
+        #[serde(default)]
+        slip: SavedSlip,
         first_distance: f32,
         angle: f32,
         push: f32,
@@ -48,6 +60,8 @@ stored! {
         steady_force: f32,
         stale: bool,
         substeps: u32,
+        #[serde(default)]
+        give: f32,
     }
     rebuilt { bounds: Default::default(), handle: None, motor_handle: None }
 }

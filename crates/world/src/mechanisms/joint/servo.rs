@@ -1,6 +1,6 @@
 //! Motors with a target.
 
-use lunge_scene::{JointDesc, JointKind, Motor};
+use lunge_scene::{JointKind, Motor};
 use rapier3d::math::Matrix;
 
 use super::{End, JointState, Joints};
@@ -10,7 +10,7 @@ use crate::engine::Moment;
 use crate::math::{Rotation, Vector};
 
 /// A servo closes this much of its remaining error in a step.
-const SERVO_GAIN: f32 = 0.8;
+pub(super) const SERVO_GAIN: f32 = 0.8;
 /// A load changes slowly as an arm folds, so it is weighed only once in this many steps.
 const STEPS_PER_WEIGHING: u64 = 8;
 /// Bounds the work for each servo in a large assembly.
@@ -27,10 +27,15 @@ pub(crate) struct Burden {
 
 impl JointState {
     /// A servo is a speed motor steered from here, because rapier's own target wraps at a turn and has no top speed.
-    pub(super) fn motor_speed(&self, core: &Core, desc: &JointDesc, motor: Motor) -> f32 {
-        let Some(target) = motor.target else { return motor.speed.unwrap_or(0.0) };
-        let error = desc.limits.map_or(target, |[min, max]| target.clamp(min, max)) - self.position(core);
+    pub(super) fn motor_speed(&self, core: &Core, motor: Motor) -> f32 {
+        let Some(error) = self.servo_error(core, motor) else { return motor.speed.unwrap_or(0.0) };
         self.servo_speed(error.abs(), self.burden.sag * error.signum(), motor, core.dt()).copysign(error)
+    }
+
+    /// How far a hinge or slider has to go, if it has a target.
+    pub(super) fn servo_error(&self, core: &Core, motor: Motor) -> Option<f32> {
+        let target = motor.target?;
+        Some(self.bounds.limits.map_or(target, |[min, max]| target.clamp(min, max)) - self.position(core))
     }
 
     /// The axis that a motor's load is judged about. A ball joint's is across its limb.

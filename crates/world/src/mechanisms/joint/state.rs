@@ -5,6 +5,7 @@ use rapier3d::prelude::ImpulseJointHandle;
 
 use super::ball::Cone;
 use super::servo::Burden;
+use super::slip::Slip;
 use crate::core::Core;
 use crate::engine::Moment;
 use crate::math::{self, Pose, Vector};
@@ -73,6 +74,7 @@ pub(crate) struct JointState {
     /// How readily a servo's two sides move along it, as last worked out: 1/kg, or 1/(kg·m²) for a hinge.
     pub mobility: Option<f32>,
     pub burden: Burden,
+    pub slip: Slip,
     /// The distance between a rope's or spring's anchors at creation.
     pub first_distance: f32,
     /// A hinge's angle after the last step, counting whole turns.
@@ -87,6 +89,8 @@ pub(crate) struct JointState {
     pub stale: bool,
     /// Of its assembly, extra ones included.
     pub substeps: u32,
+    /// The share of its stretch that it [leaves alone](super::give) in a step.
+    pub give: f32,
     pub handle: Option<ImpulseJointHandle>,
     /// A ball joint's motor is a joint of its own in rapier, which has none for the axes of a cone.
     pub motor_handle: Option<ImpulseJointHandle>,
@@ -95,7 +99,10 @@ pub(crate) struct JointState {
 impl JointState {
     pub fn is_valid(&self) -> bool {
         let effort = self.motor.and_then(|motor| motor.max_effort).unwrap_or(0.0);
-        [self.a.frame, self.b.frame].into_iter().all(math::is_pose) && self.length >= 0.0 && effort >= 0.0
+        [self.a.frame, self.b.frame].into_iter().all(math::is_pose)
+            && self.length >= 0.0
+            && effort >= 0.0
+            && (0.0..=1.0).contains(&self.give)
     }
 
     /// Whether it is a rope or a spring.
@@ -176,6 +183,7 @@ impl JointState {
             reel_speed: 0.0,
             mobility: None,
             burden: Burden::default(),
+            slip: Slip::default(),
             first_distance,
             angle: 0.0,
             push: 0.0,
@@ -184,6 +192,7 @@ impl JointState {
             torque: 0.0,
             stale: true,
             substeps: core.state.meta.substeps as u32,
+            give: 0.0,
             handle: None,
             motor_handle: None,
         })

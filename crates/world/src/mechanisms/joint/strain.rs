@@ -9,7 +9,7 @@ use crate::math::{Pose, Vector, small_angle_between};
 /// In radians or metres: how far past its limit a joint may end a step. Rapier's limits act only once they are passed.
 pub(super) const OVERSHOOT: f32 = 0.01;
 /// In metres and radians: how far an impact may leave the two sides of a joint apart, and bent.
-const OPEN: f32 = 0.005;
+pub(super) const OPEN: f32 = 0.005;
 const BENT: f32 = 0.02;
 /// In metres: how far a contact may force a hinge open. On a short lever, closing that again is a large turn.
 const PRISED: f32 = 0.001;

@@ -2,18 +2,19 @@
 //!
 //! An iterative solver passes a load along one joint at a time, so the stretch that it leaves grows with
 //! strain × length ÷ substeps², where strain is a load over the mass of the part that passes it on. A light
-//! part that bears nothing has none. Motors, ropes and dampers close in on their loads more slowly still, and get
-//! extra passes over the joints within each substep.
+//! part that bears nothing has none.
 
 use std::collections::BTreeSet;
 
 use lunge_scene::JointKind;
 use rustc_hash::FxHashMap;
 
+use super::give::as_stiff_as;
+use super::passes::MOST_PASSES;
 use super::{End, Joints};
 use crate::EntityId;
 use crate::core::Core;
-use crate::engine::{Assembly, Extra, Islands, Rest, mobility_at};
+use crate::engine::{Assembly, Extra, Islands, Rest};
 
 /// Substeps at 60 Hz for each √(strain × joints), fitted to a swinging chain with a heavy load.
 const SUBSTEPS_PER_STRAIN: f32 = 0.8;
@@ -22,11 +23,6 @@ const MOST_EXTRA_SUBSTEPS: usize = 252;
 const MOST_FOR_A_RAGDOLL: usize = 8;
 /// In metres: the link that this was fitted to. The same gaps are a larger share of shorter ones.
 const FITTED_LINK: f32 = 0.25;
-/// Passes in a sixtieth of a second, for each time that a motor's load outweighs the bodies that it pushes on.
-const PASSES_PER_LOAD: f32 = 16.0;
-/// In a step: for any assembly, and summed over the joints of a large one.
-const MOST_PASSES: usize = 1024;
-const MOST_JOINT_PASSES: usize = 4096;
 /// Past this many joints an assembly is a net or a wall, whose load takes many paths.
 const LONGEST_PATH: usize = 64;
 /// In m/s²: a force counts as the mass that it would give this. A swinging load pulls with three times its weight.
@@ -36,27 +32,20 @@ const LEEWAY: f32 = 2.0;
 const LAG: f32 = 1.2;
 /// In seconds: how long they outlast the load. Softening at each bounce and stiffening at each landing would throw it higher.
 const LINGER: f32 = 2.0;
-/// In seconds: a load that has lasted this long is no bounce.
-const BOUNCE: f32 = 0.5;
-/// As a share of its substeps: what a bridge's load asks for at the top of a bounce.
-const AT_THE_TOP: f32 = 0.75;
+
+/// How an assembly is to be solved in the coming step.
+#[derive(Default)]
+struct Choice {
+    extra: usize,
+    steps_to_spare: u32,
+    /// Its joints have more give than its load allows.
+    is_too_soft: bool,
+}
 
 impl Assembly {
     /// The most that its extra substeps may become by themselves.
     pub(super) fn most_extra(&self) -> usize {
         if self.is_ragdoll { MOST_FOR_A_RAGDOLL } else { MOST_EXTRA_SUBSTEPS }
-    }
-}
-
-impl Core {
-    /// Whether it is held at both ends, and bears less than its own weight. Its tension then rises with its stiffness.
-    fn hangs_taut(&self, assembly: &Assembly) -> bool {
-        let load = |&id: &EntityId| {
-            let body = &self.state.bodies[id];
-            self.engine.contact_impulse_on(body.handle).length() / self.dt() + body.pushes.force.length()
-        };
-        let weight = || self.mass_of(&assembly.bodies) * self.gravity().length();
-        assembly.has_loop() && !assembly.bears_wheels && assembly.bodies.iter().map(load).sum::<f32>() < weight()
     }
 }
 
@@ -69,12 +58,15 @@ impl Joints {
         for &key in &awake {
             let is_in_heap = core.is_in_heap(&core.engine.assemblies[key], &mut islands);
             let has_moved = core.engine.assemblies.note_in_heap(key, is_in_heap);
-            let (extra, steps_to_spare) = self.extra_substeps(core, &core.engine.assemblies[key]);
+            let Choice { extra, steps_to_spare, is_too_soft } = self.extra_substeps(core, &core.engine.assemblies[key]);
+            self.fade_give(core, key, is_too_soft);
             core.engine.assemblies.note_steps_to_spare(key, steps_to_spare);
-            if (has_moved || extra != core.engine.assemblies[key].extra)
+            let known = &core.engine.assemblies[key];
+            let passes = self.passes_for_slip(core, known);
+            if (has_moved || (extra, passes) != (known.extra, known.passes))
                 && let Some(assembly) = core.engine.assemblies.remove(key)
             {
-                self.install(core, Assembly { extra, ..assembly });
+                self.install(core, Assembly { extra, passes, ..assembly });
             }
             core.state.counters.extra_substeps += extra as u64;
         }
@@ -97,6 +89,7 @@ impl Joints {
         for id in broken_up.into_iter().flat_map(|assembly| assembly.bodies) {
             if core.state.bodies.get(id).is_some_and(|body| body.joints == 0) {
                 set_extra(core, id, Extra::default());
+                core.engine.set_looks_ahead(core.state.bodies[id].handle, false);
             }
             if let Some(body) = core.state.bodies.get(id) {
                 core.engine.tracks.note_in_heap(body.handle, false);
@@ -115,7 +108,7 @@ impl Joints {
                 self.mark_slender_links(core, &bodies, &joints);
                 let mut assembly = self.plan_assembly(core, bodies, joints);
                 assembly.extra = kept(self, core, &assembly);
-                assembly.extra = self.extra_substeps(core, &assembly).0;
+                assembly.extra = self.extra_substeps(core, &assembly).extra;
                 for &id in &assembly.joints {
                     // Its damping goes by the masses and joints about it.
                     self.all[id].stale |= self.all[id].kind == JointKind::Spring;
@@ -171,7 +164,6 @@ impl Joints {
             is_in_heap: false,
             extra: 0,
             steps_to_spare: 0,
-            bears_wheels: false,
             rest: Rest::default(),
             bodies,
             joints: joints.into_iter().collect(),
@@ -183,17 +175,18 @@ impl Joints {
         let engine_bodies = assembly.bodies.iter().map(|&id| &core.engine.bodies[core.state.bodies[id].handle]);
         let had = engine_bodies.map(|body| body.additional_solver_iterations()).max().unwrap_or(0);
         let [.., borne] = self.substeps_for_strain(core, assembly);
-        (had.min(borne as usize) / 4 * 4).min(assembly.most_extra())
+        // A bridge would sag with fewer.
+        let most = if assembly.has_loop() { LEEWAY * LEEWAY * borne } else { borne };
+        (had.min(most as usize) / 4 * 4).min(assembly.most_extra())
     }
 
-    /// With the new value of [`Assembly::steps_to_spare`].
-    fn extra_substeps(&self, core: &Core, assembly: &Assembly) -> (usize, i32) {
+    fn extra_substeps(&self, core: &Core, assembly: &Assembly) -> Choice {
         let base = core.state.meta.substeps;
         if let Some(fixed) = assembly.fixed {
-            return (fixed.saturating_sub(base), 0);
+            return Choice { extra: fixed.saturating_sub(base), ..Choice::default() };
         }
         if assembly.is_in_heap || core.is_about_to_join_heap(assembly) {
-            return (0, 0);
+            return Choice { is_too_soft: true, ..Choice::default() };
         }
         let ([least, pushed, borne], most) = (self.substeps_for_strain(core, assembly), assembly.most_extra());
         let can_rise = least < (base + most) as f32;
@@ -204,25 +197,25 @@ impl Joints {
 
         // Its joints' stretch is what bears the load, so each change in the number jolts it.
         let now = (base + assembly.extra) as f32;
-        let short = assembly.steps_to_spare.min(0);
-        let may_be_bouncing = -short as f32 * core.dt() < BOUNCE;
-        if pushed > LEEWAY * now.max(least) {
+        // But substeps that only make a damper can go with no change in its stiffness. Any give that is left then fades.
+        let (give, can_fall) = (self.give_in(assembly), extra_for(now - 4.0) < assembly.extra);
+        let firm = as_stiff_as(now, give);
+        let has_spare = assembly.has_loop() && can_fall && now - 4.0 >= firm;
+        let is_too_soft = give > 0.0 && (least > firm || borne > LAG * firm || !has_spare);
+        let is_wanted = if give > 0.0 { is_too_soft } else { pushed.max(borne) >= now / (LEEWAY * LEEWAY) };
+        let (extra, steps_to_spare) = if pushed > LEEWAY * now.max(least) {
             (extra_for(pushed), 0)
-        } else if borne > LAG * now && may_be_bouncing && core.hangs_taut(assembly) {
-            // A taut bridge that is stiffened at the bottom of each bounce is pumped up, like a swing. So that waits for the top.
-            (extra_for(now), short - 1)
         } else if borne > LAG * now {
-            // Stiffening joints that are already stretched gives them energy, so that is done slowly.
-            (extra_for(now + 4.0), short)
-        } else if short < 0 && may_be_bouncing {
-            (extra_for(if borne < AT_THE_TOP * now { now + 4.0 } else { now }), short + 1)
-        } else if pushed.max(borne) >= now / (LEEWAY * LEEWAY) || extra_for(now - 4.0) >= assembly.extra {
+            // Stiffening joints that are already stretched gives them energy, so that is done slowly: in a loop, by their give.
+            (extra_for(if assembly.has_loop() { borne } else { now + 4.0 }), 0)
+        } else if is_wanted || !can_fall {
             (extra_for(now), 0)
         } else if assembly.steps_to_spare as f32 * core.dt() < LINGER {
-            (assembly.extra, assembly.steps_to_spare.max(0) + 1)
+            (assembly.extra, assembly.steps_to_spare + 1)
         } else {
             (extra_for(now - 4.0), assembly.steps_to_spare)
-        }
+        };
+        Choice { extra, steps_to_spare, is_too_soft }
     }
 
     /// The substeps that an assembly's masses and springs ask for, those for this step's pushes, and those for the last step's load.
@@ -258,41 +251,16 @@ impl Joints {
         for &id in &assembly.bodies {
             set_extra(core, id, Extra { substeps: assembly.extra, passes });
             core.engine.tracks.note_in_heap(core.state.bodies[id].handle, assembly.is_in_heap);
+            core.engine.set_looks_ahead(core.state.bodies[id].handle, assembly.looks_ahead());
         }
         for &id in &assembly.joints {
             if let Some(joint) = self.all.get_mut(id) {
                 joint.stale |= joint.substeps != substeps as u32;
+                joint.keep_stiffness(&assembly, substeps);
                 joint.substeps = substeps as u32;
             }
         }
         core.engine.assemblies.insert(assembly);
-    }
-
-    /// In a step.
-    fn passes_needed(&self, core: &Core, mass: f32, joints: &BTreeSet<EntityId>) -> usize {
-        let needed = |&id: &EntityId| {
-            let joint = &self.all[id];
-            if joint.kind == JointKind::Rope && joints.len() > 1 {
-                // Rapier takes up a rope's stretch at a capped speed, so a pass pulls no harder than its lighter end allows.
-                mass * joint.a.most_inverse_mass(core).max(joint.b.most_inverse_mass(core))
-            } else if joint.motor.is_some() {
-                // A pass of a motor moves its two bodies as if nothing were joined to them, not even each other.
-                let (axis, anchor) = (joint.load_axis(core), joint.frames(core)[0].translation);
-                let alone = |body: EntityId| {
-                    let body = &core.engine.bodies[core.state.bodies[body].handle];
-                    let props = body.mass_properties();
-                    match joint.kind {
-                        JointKind::Hinge | JointKind::Ball => axis.dot(props.effective_world_inv_inertia * axis),
-                        _ => mobility_at(body, anchor - props.world_com, axis),
-                    }
-                };
-                PASSES_PER_LOAD * (joint.bodies().map(alone).sum::<f32>() / self.mobility_of(core, id) - 1.0)
-            } else {
-                0.0
-            }
-        };
-        let wanted = (joints.iter().map(needed).fold(0.0, f32::max) * core.dt() * 60.0) as usize;
-        wanted.min(MOST_PASSES).min(MOST_JOINT_PASSES / joints.len().max(1))
     }
 }
 

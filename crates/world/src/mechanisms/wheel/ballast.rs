@@ -25,7 +25,6 @@ impl Wheels {
             }
         }
         for (id, load) in loads {
-            core.engine.assemblies.note_wheel_on(id);
             let (body, gravity) = (&core.state.bodies[id], core.gravity());
             let (real, engine_body) = (body.mass_props, &core.engine.bodies[body.handle]);
             let mass = LEAST_MASS * load;

@@ -4,16 +4,18 @@
 //! link contacts with all that it is about to meet, and solves those with the joints.
 
 use rapier3d::parry::bounding_volume::BoundingVolume;
-use rapier3d::prelude::{Collider, ColliderHandle, ContactPair, IntegrationParameters, RigidBodyHandle};
+use rapier3d::prelude::{Collider, ColliderHandle, ContactPair, RigidBodyHandle};
 
-use super::collide::Convex;
+use super::collide::{Convex, Solid, Tolerance, cast, widen};
 use super::copies::copies_in;
-use super::pipeline::PREDICTION;
+use super::pipeline::{self, PREDICTION};
 use super::retrace::Islands;
-use super::{Assembly, Engine, swept_bounds};
+use super::{Assembly, ColliderKey, Engine, StepSettings, swept_bounds};
 
 /// In metres: the furthest that a link looks.
 const FORESIGHT: f32 = 2.0;
+/// A contact across a gap is a plane, and would stop what only passes by.
+const HIT: Tolerance = Tolerance { touch: 1e-4, graze: 2e-3 };
 
 impl Assembly {
     /// Whether its bodies are to look ahead.
@@ -49,10 +51,15 @@ impl Engine {
 
     /// Runs a step in which each kinematic collider that is driven at a link has a skin as thick as its travel. Rapier then finds
     /// their contact, and [`ContactFilter`](super::contact_filter::ContactFilter) takes the skin off again.
-    pub(super) fn reaching_for_links(&mut self, parameters: &IntegrationParameters, step: impl FnOnce(&mut Self)) {
+    pub(super) fn reaching_for_links(&mut self, settings: StepSettings, step: impl FnOnce(&mut Self)) {
         let moved = if self.assemblies.is_empty() { &[][..] } else { &self.moved };
+        let parameters = &pipeline::parameters(settings.meta);
+        // A character finds its own way past them.
+        let is_driven = |own: &&Collider| {
+            ColliderKey::of(own).is_some_and(|key| settings.entities[key.owner].desc.character.is_none())
+        };
         let reach = |&handle: &ColliderHandle| {
-            Some((handle, self.travel_at_links(self.colliders.get(handle)?, parameters.dt)?))
+            Some((handle, self.travel_at_links(self.colliders.get(handle).filter(is_driven)?, parameters.dt)?))
         };
         let mut skins: Vec<_> = moved.iter().filter_map(reach).collect();
         skins.sort_by_key(|(handle, _)| handle.into_raw_parts());
@@ -65,16 +72,20 @@ impl Engine {
         skins.iter().for_each(|&(handle, _)| self.colliders[handle].set_contact_skin(0.0));
     }
 
-    /// In metres: the most that it goes in the coming step against any link in its way. `None` if its usual contacts will do.
+    /// In metres: the most that it goes in the coming step against any link that it will hit. `None` if its usual contacts will do.
     fn travel_at_links(&self, collider: &Collider, dt: f32) -> Option<f32> {
         let body =
             Some(&self.bodies[collider.parent()?]).filter(|body| body.is_kinematic() && !collider.is_sensor())?;
-        let near = self.tree().intersect_aabb(&swept_bounds(collider, body)).collect::<Vec<_>>();
-        let links = near.into_iter().filter_map(|slot| self.colliders.get_unknown_gen(slot)?.0.parent());
-        let travels = links.filter(|&link| self.looks_ahead(link)).map(|link| {
-            let (at, velocity) = (self.bodies[link].center_of_mass(), self.bodies[link].linvel());
-            (body.next_position() * body.position().inverse_transform_point(at)).distance(at + velocity * dt)
-        });
-        travels.reduce(f32::max).filter(|travel| (PREDICTION..FORESIGHT).contains(travel))
+        let travel_at = |slot: u32| {
+            let (part, _) = self.colliders.get_unknown_gen(slot)?;
+            let link = &self.bodies[part.parent().filter(|&link| self.looks_ahead(link))?];
+            let at = link.center_of_mass();
+            let travel = at + link.linvel() * dt - body.next_position() * body.position().inverse_transform_point(at);
+            let [(own, own_pose), (other, other_pose)] =
+                [collider, part].map(|each| (Solid::of(each.shape()), widen(each.position())));
+            let hits = || cast(own, &own_pose, other, &other_pose, travel.as_dvec3(), HIT).is_some();
+            ((PREDICTION..FORESIGHT).contains(&travel.length()) && hits()).then(|| travel.length())
+        };
+        self.tree().intersect_aabb(&swept_bounds(collider, body)).filter_map(travel_at).reduce(f32::max)
     }
 }

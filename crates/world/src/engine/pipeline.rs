@@ -81,7 +81,7 @@ impl Pipeline {
     }
 
     pub fn step(&mut self, engine: &mut Engine, settings: StepSettings) {
-        engine.reaching_for_links(&parameters(settings.meta), |engine| {
+        engine.reaching_for_links(settings, |engine| {
             engine.rescaling(std::mem::take(&mut self.refined), |engine| self.step_rapier(engine, settings));
         });
     }

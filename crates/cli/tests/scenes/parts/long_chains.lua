@@ -83,4 +83,19 @@ case("a kinematic bat takes a chain with ccd along, whenever in the tick it hits
 	end
 end)
 
+case("one that passes 5 cm from a chain at a slant does not touch it", function()
+	local links, way = chain(30, Y * 4, -math.pi / 2, { mass = 0.2 }), (X + Z):normalized()
+	local turned = { rotation = quat.axisAngle(Y, math.pi / 4) }
+	for phase = 0, 4 do
+		local from = Y * 2 + way:cross(Y) * (0.25 + 0.036 + 0.05) - way * (1 + phase * 2 * suite.DT)
+		local bat = dynamic(box(0.5, 0.5, 0.5), from, { kind = "kinematic" }, turned)
+		for _ = 1, 12 do
+			bat.position += way * 10 * suite.DT
+			step()
+		end
+		bat:destroy()
+	end
+	suite.near(links[20].body.velocity, suite.ZERO, 1e-4)
+end)
+
 return { test = suite.test }

@@ -56,14 +56,36 @@ for _, mass in { 20, 50, 200 } do
 	end
 end
 
+local function walledRaft()
+	local afloat = { mass = 300, lockPosition = { false, true, false }, lockRotation = { true, true, true } }
+	return dynamic({ box(8, 1, 4), box(0.2, 2, 4, { position = vec(1.8, 1.5, 0) }) }, Y * -0.5, afloat)
+end
+
 case("a rider that pushes the cargo does not drive its raft", function(world)
 	world.gravity = Y * -G
-	local afloat = { mass = 300, lockPosition = { false, true, false }, lockRotation = { true, true, true } }
-	local deck = dynamic({ box(8, 1, 4), box(0.2, 2, 4, { position = vec(1.8, 1.5, 0) }) }, Y * -0.5, afloat)
+	local deck = walledRaft()
 	local _, walk = kit.person(suite.ZERO)
 	dynamic(box(1, 1, 1), vec(1.2, 0.5, 0), { mass = 80 })
 	walk(X * 2, 120)
 	near(deck.body.velocity.x, 0, 0.02)
+end)
+
+case("nor one that stands on the cargo and walks into a wall", function(world)
+	world.gravity = Y * -G
+	local deck = walledRaft()
+	dynamic(box(2, 0.2, 2), vec(0.6, 0.1, 0), { mass = 30 })
+	local _, walk = kit.person(Y * 0.2)
+	walk(X * 2, 120)
+	near(deck.body.velocity.x, 0, 0.02)
+end)
+
+case("it pushes a crate along a light pallet as it would along the floor", function()
+	suite.floor()
+	dynamic(box(8, 0.1, 2), Y * 0.05, { mass = 10 })
+	local _, walk = kit.person(Y * 0.1, { rigidbody = { kind = "kinematic", mass = 75 } })
+	local crate = dynamic(box(1, 1, 1), vec(1, 0.6, 0), { mass = 100 })
+	walk(X, 60)
+	near(crate.body.velocity.x, 1 - 0.5 * G * suite.DT * (75 + 100) / 75, 0.02)
 end)
 
 case("two that push a crate from opposite sides leave it where it is", function()

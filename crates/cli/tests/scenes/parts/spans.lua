@@ -128,4 +128,15 @@ for _, mass in { 100, 500 } do
 	end)
 end
 
+case("a character that runs over a bridge does not shake it", function(world)
+	local planks = bridge(world, 12, hinge)
+	settle(planks)
+	local _, walk = kit.person(X * 0.25)
+	walk(suite.ZERO, 10)
+	for _ = 1, 36 do
+		walk(X * 8, 1)
+		under(planks[6].body.velocity:length(), 0.1, "a plank's speed")
+	end
+end)
+
 return { test = suite.test }

@@ -3,11 +3,11 @@
 use super::surroundings::Bump;
 use crate::EntityId;
 use crate::core::Core;
-use crate::engine::{ColliderKey, FineContact};
+use crate::engine::{ColliderKey, FineContact, owner_of};
 use crate::math::Vector;
 
-/// Of a stack.
-const MOST_LAYERS: usize = 8;
+/// Bounds the search.
+const MOST_IN_A_STACK: usize = 16;
 
 /// A character, as what it walks into feels it.
 pub(super) struct Shover {
@@ -23,19 +23,26 @@ impl Shover {
     /// Walking into a dynamic body shares the character's momentum with it, along the ground.
     pub fn shove(&self, core: &mut Core, bump: &Bump) {
         let (other, dt) = (bump.collider.owner, core.dt());
-        // Its feet push its own vehicle back as hard as it pushes a wall of that, or its cargo.
-        if !core.is_dynamic(other) || !is_from_the_side(bump) || self.carrier == Some(other) {
+        if !core.is_dynamic(other) || !is_from_the_side(bump) {
             return;
         }
-        let vehicle = self.carrier.filter(|&carrier| is_aboard(core, other, carrier));
+        // Its feet push its own vehicle back as hard as it pushes a wall of that, or its cargo.
+        let mut shared = self.shared_with(core, other);
+        if shared.contains(&other) {
+            return;
+        }
+        let is_adrift = !shared.is_empty();
+        // A light one would be kicked from under it.
+        shared.retain(|&body| mass_joined_to(core, body) >= core.state.bodies[self.own.owner].mass_props.mass);
+        let vehicle = shared.first().copied();
         let into = (-bump.normal.with_y(0.0)).normalize();
         let [own, body] = [self.own.owner, other].map(|id| &core.state.bodies[id]);
-        // Ground that jumps has not yet given it that speed.
-        let ground = self.ground.dot(into).min(own.drive[0].dot(into).max(0.0));
+        // Ground that jumps has not yet given it that speed, and ground that is not pushed back must not run away.
+        let most = if is_adrift && vehicle.is_none() { 0.0 } else { own.drive[0].dot(into).max(0.0) };
+        let ground = self.ground.dot(into).min(most);
         let (mass, approach) = (body.mass_props.mass, ground - core.motion_of(body)[0].dot(into));
         let speed = self.walk.dot(into) + approach - body.pushes.force.dot(into).max(0.0) * dt / mass;
-        let recoil = vehicle.map_or(0.0, |vehicle| 1.0 / core.state.bodies[vehicle].mass_props.mass);
-        let impulse = speed / (1.0 / own.mass_props.mass + 1.0 / mass + recoil);
+        let impulse = speed / (1.0 / own.mass_props.mass + 1.0 / mass);
         if !(speed > 0.0 && (into * impulse).is_finite()) {
             return;
         }
@@ -52,20 +59,37 @@ impl Shover {
         }
         note_contact(core, self.own, &Bump { normal: -into, ..*bump }, impulse, speed);
     }
+
+    /// The dynamic bodies under it, from the top, that another is, is joined to or lies on.
+    fn shared_with(&self, core: &Core, other: EntityId) -> Vec<EntityId> {
+        let Some(carrier) = self.carrier else { return Vec::new() };
+        let (theirs, key_of) = (stack_from(core, other), |body| core.engine.assemblies.key_of(body).unwrap_or(body));
+        let mut own = stack_from(core, carrier);
+        own.retain(|&body| theirs.iter().any(|&part| key_of(part) == key_of(body)));
+        own
+    }
 }
 
-/// Whether a dynamic body is joined to another, or lies on it or on what is, perhaps in a stack.
-fn is_aboard(core: &Core, body: EntityId, vehicle: EntityId) -> bool {
-    let [mut above, vehicle] = [body, vehicle].map(|id| core.state.bodies[id].handle);
-    for _ in 0..MOST_LAYERS {
-        let below = || core.stacked_with(above, -1.0).map(|(below, _)| below);
-        if below().chain([above]).any(|part| part == vehicle || core.engine.share_assembly(part, vehicle)) {
-            return true;
-        }
-        let Some(next) = below().find(|&below| core.engine.bodies[below].is_dynamic()) else { break };
-        above = next;
+/// In kg, with its own.
+fn mass_joined_to(core: &Core, body: EntityId) -> f32 {
+    let assemblies = &core.engine.assemblies;
+    core.mass_of(assemblies.key_of(body).map_or(std::slice::from_ref(&body), |key| &assemblies[key].bodies))
+}
+
+/// A dynamic body, and those that it lies on, layer by layer.
+fn stack_from(core: &Core, top: EntityId) -> Vec<EntityId> {
+    let (mut stack, mut next) = (vec![top], 0);
+    while let Some(&above) = stack.get(next).filter(|_| stack.len() < MOST_IN_A_STACK) {
+        let below =
+            core.stacked_with(core.state.bodies[above].handle, -1.0).map(|(below, _)| &core.engine.bodies[below]);
+        let mut below: Vec<_> =
+            below.filter(|body| body.is_dynamic()).map(owner_of).filter(|id| !stack.contains(id)).collect();
+        below.sort_unstable();
+        below.dedup();
+        stack.extend(below);
+        next += 1;
     }
-    false
+    stack
 }
 
 /// Tells of a body that it flies into from above or below. That gets no push, so rapier knows nothing of it.

@@ -25,15 +25,13 @@ impl Assembly {
 }
 
 impl Engine {
-    /// That is along its own velocity.
+    /// A body looks along its own velocity.
     pub fn set_looks_ahead(&mut self, handle: RigidBodyHandle, is_wanted: bool) {
-        if self.looks_ahead(handle) != is_wanted {
-            self.bodies[handle].set_soft_ccd_prediction(if is_wanted { FORESIGHT } else { 0.0 });
-        }
+        self.bodies[handle].set_soft_ccd_prediction(if is_wanted { FORESIGHT } else { 0.0 });
     }
 
     #[inline]
-    pub(super) fn looks_ahead(&self, handle: RigidBodyHandle) -> bool {
+    pub fn looks_ahead(&self, handle: RigidBodyHandle) -> bool {
         self.bodies[handle].soft_ccd_prediction() > 0.0
     }
 

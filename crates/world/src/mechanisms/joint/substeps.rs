@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::give::as_stiff_as;
 use super::passes::MOST_PASSES;
+use super::wrap::set_looks_ahead;
 use super::{End, Joints};
 use crate::EntityId;
 use crate::core::Core;
@@ -89,7 +90,7 @@ impl Joints {
         for id in broken_up.into_iter().flat_map(|assembly| assembly.bodies) {
             if core.state.bodies.get(id).is_some_and(|body| body.joints == 0) {
                 set_extra(core, id, Extra::default());
-                core.engine.set_looks_ahead(core.state.bodies[id].handle, false);
+                set_looks_ahead(core, id, false);
             }
             if let Some(body) = core.state.bodies.get(id) {
                 core.engine.tracks.note_in_heap(body.handle, false);
@@ -251,7 +252,7 @@ impl Joints {
         for &id in &assembly.bodies {
             set_extra(core, id, Extra { substeps: assembly.extra, passes });
             core.engine.tracks.note_in_heap(core.state.bodies[id].handle, assembly.is_in_heap);
-            core.engine.set_looks_ahead(core.state.bodies[id].handle, assembly.looks_ahead());
+            set_looks_ahead(core, id, assembly.looks_ahead());
         }
         for &id in &assembly.joints {
             if let Some(joint) = self.all.get_mut(id) {

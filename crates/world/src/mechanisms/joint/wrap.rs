@@ -30,3 +30,12 @@ impl Joints {
         }
     }
 }
+
+/// A link that is cut from its chain loses the substeps for its copies, and so those too.
+pub(super) fn set_looks_ahead(core: &mut Core, link: EntityId, is_wanted: bool) {
+    let handle = core.state.bodies[link].handle;
+    if core.engine.looks_ahead(handle) != is_wanted {
+        core.engine.set_looks_ahead(handle, is_wanted);
+        core.pipeline.refined.note_copies(handle, 1);
+    }
+}

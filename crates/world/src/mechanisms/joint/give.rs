@@ -30,7 +30,7 @@ impl Joints {
     /// Has the joints of each link that was stopped alone in the last step close slowly. Call once that is over.
     pub(super) fn ease_torn_links(&mut self, core: &Core, assembly: &Assembly) {
         let links = if assembly.may_give() && assembly.looks_ahead() { &assembly.bodies[..] } else { &[] };
-        let stopped = links.iter().filter(|&&link| core.engine.fine_contacts_of(link).into_iter().next().is_some());
+        let stopped = links.iter().filter(|&&link| !core.engine.fine_contacts_of(link).is_empty());
         for id in stopped.flat_map(|&link| self.attached_to(link)).collect::<Vec<_>>() {
             let joint = &mut self.all[id];
             let [a, b] = joint.frames(core).map(|frame| frame.translation);

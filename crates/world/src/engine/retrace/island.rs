@@ -10,9 +10,6 @@ const MOST_MASS_RATIO: f32 = 50.0;
 /// In rad/s: a spin at which rapier tears a light link from its joints.
 const RACING: f32 = 20.0;
 
-/// The most for an island that rapier has already got wrong.
-const MOST_BODIES_IN_NEED: usize = 32;
-
 pub(crate) type Island = SmallVec<[RigidBodyHandle; Islands::MOST_BODIES]>;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +29,8 @@ pub(crate) struct Islands(Vec<Mark>);
 impl Islands {
     /// In a small one. Iteration from nothing settles slowly for more.
     pub const MOST_BODIES: usize = 8;
+    /// In one that rapier has already got wrong.
+    pub const MOST_BODIES_IN_NEED: usize = 32;
 
     fn mark(&self, handle: RigidBodyHandle) -> Mark {
         self.0.get(handle.into_raw_parts().0 as usize).copied().unwrap_or_default()
@@ -51,14 +50,14 @@ impl Islands {
 
     /// The same, with more leeway.
     pub fn around_in_need(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
-        self.of_at_most(engine, first, MOST_BODIES_IN_NEED)
+        self.of_at_most(engine, first, Self::MOST_BODIES_IN_NEED)
     }
 
     /// The same for a ball that bounces, unless it is on a long bridge. The finer steps are rigid, and would whip one that is
     /// bouncing on the stretch of its joints.
     pub fn around_ball(&mut self, engine: &Engine, first: RigidBodyHandle) -> Option<Island> {
         let mut island: Island = smallvec![first];
-        let mark = match self.grow(engine, &mut island, MOST_BODIES_IN_NEED, Mark::Huge) {
+        let mark = match self.grow(engine, &mut island, Self::MOST_BODIES_IN_NEED, Mark::Huge) {
             false => Mark::Huge,
             true if island.len() > Self::MOST_BODIES && island.iter().any(|&handle| engine.is_on_span(handle)) => {
                 Mark::Large

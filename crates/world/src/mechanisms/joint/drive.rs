@@ -156,8 +156,8 @@ impl JointState {
             (data.motors[axis as usize].impulse, self.slip) = Default::default();
             return;
         };
-        let (speed, error) =
-            (self.motor_speed(core, motor), self.servo_error(core, motor).map_or(f32::INFINITY, f32::abs));
+        let error = self.servo_error(core, motor);
+        let (speed, error) = (self.motor_speed(core, motor, error), error.map_or(f32::INFINITY, f32::abs));
         let is_closing_in = speed.abs() * core.dt() >= 0.99 * SERVO_GAIN * error;
         data.set_motor_velocity(axis, self.allow_for_slip(core, speed, is_closing_in), MOTOR_RESPONSE)
             .set_motor_max_force(axis, motor.max_effort.unwrap_or(1e30));

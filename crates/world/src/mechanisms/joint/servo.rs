@@ -27,8 +27,8 @@ pub(crate) struct Burden {
 
 impl JointState {
     /// A servo is a speed motor steered from here, because rapier's own target wraps at a turn and has no top speed.
-    pub(super) fn motor_speed(&self, core: &Core, motor: Motor) -> f32 {
-        let Some(error) = self.servo_error(core, motor) else { return motor.speed.unwrap_or(0.0) };
+    pub(super) fn motor_speed(&self, core: &Core, motor: Motor, error: Option<f32>) -> f32 {
+        let Some(error) = error else { return motor.speed.unwrap_or(0.0) };
         self.servo_speed(error.abs(), self.burden.sag * error.signum(), motor, core.dt()).copysign(error)
     }
 

@@ -10,11 +10,10 @@ use lunge_scene::JointKind;
 use super::{JointState, Joints};
 use crate::EntityId;
 use crate::core::Core;
+use crate::engine::Islands;
 
 /// The most that a span's length is over the distance between its ends. It then sags by a quarter of that.
 const MOST_LENGTH: f32 = 1.15;
-/// A span does not matter in a larger assembly, which is never stepped again, and whose length alone gives it many substeps.
-const MOST_BODIES: usize = 32;
 
 impl JointState {
     /// In metres: what it adds to a span's length. `None` if it would not let that sag freely.
@@ -28,10 +27,11 @@ impl JointState {
 }
 
 impl Joints {
-    /// Whether an assembly of these bodies has one.
+    /// Whether an assembly of these bodies has one. It does not matter in one that is too large for the finer steps, whose length
+    /// alone gives it many substeps.
     pub(super) fn has_span(&self, core: &Core, bodies: &[EntityId]) -> bool {
         let starts = |&body: &EntityId| self.attached_to(body).any(|id| self.starts_span(core, id, body));
-        (2..=MOST_BODIES).contains(&bodies.len()) && bodies.iter().any(starts)
+        (2..=Islands::MOST_BODIES_IN_NEED).contains(&bodies.len()) && bodies.iter().any(starts)
     }
 
     /// Whether a joint of a dynamic body holds one end of a span.

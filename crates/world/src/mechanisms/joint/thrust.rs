@@ -10,7 +10,7 @@ use crate::core::Core;
 use crate::math::Vector;
 
 impl JointState {
-    /// In the world: beside its anchor, in line with the centre of mass of the body that moves more readily.
+    /// In the world: beside its anchor, in line with a point between its bodies' centres of mass, nearer to the lighter.
     pub(super) fn thrust_point(&self, core: &Core) -> Vector {
         let anchor = self.a.world_frame(core).translation;
         let (mut arm, mut weight) = (Vector::ZERO, 0.0);
